@@ -1,0 +1,1 @@
+"""Players: compiled heuristics, strategies written by users, networks, search and solved tables."""

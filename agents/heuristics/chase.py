@@ -1,0 +1,84 @@
+"""A sensible chase player, and variations on one habit each."""
+
+import math
+
+from certamen.envs.awakening import RULING
+from certamen.envs.chase import rules
+from certamen.envs.chase.rules import ALONE, Runner, Setup, State
+from certamen.envs.engine.records import Array
+
+STYLES = {
+    "heuristic": "Rolls big pools, leads in the foe's weak category, and takes offers that are worth their price.",
+    "brute": "Always rolls the biggest pool, right reply or wrong.",
+    "proper": "Never replies wrongly.",
+    "bargainer": "Makes and accepts every offer, and takes every Beat.",
+    "proud": "Never makes or accepts an offer, and takes no Beat.",
+}
+SENSIBLE, BRUTE, PROPER, BARGAINER, PROUD = range(1, 6)
+
+
+def shortlist(setup: Setup, state: State, side: int, style: int, actions: Array, count: int) -> int:
+    runner = state.sides[side]
+    if state.phase == rules.PICK_POOL:
+        actions[0] = rules.POOL + rules.PER_ATTRIBUTE * _best_attribute(setup, state, side, style) + _highest(runner)
+        return 1
+    if state.phase == rules.PICK_EDGE:
+        path = setup.duelists[side].path
+        first = runner.dots[RULING[path, 0]] >= runner.dots[RULING[path, 1]]
+    elif state.phase == rules.PICK_STANCE:
+        first = True
+    elif style >= BARGAINER or state.phase == rules.MAKE_OFFER:
+        first = style == BARGAINER
+    elif state.phase == rules.ANSWER_OFFER:
+        first = rules.needed(setup, state, 1 - side) > 1 and setup.offer_value > _worth_of_a_success(setup, state)
+    else:
+        rivals = 0
+        for arcanum in range(ALONE):
+            rivals += runner.dots[arcanum] >= runner.dots[state.arcanum]
+        cost = 0.3 if rivals > 1 else runner.dots[state.arcanum]
+        first = setup.beat_value > cost * _worth_of_a_success(setup, state)
+    actions[0] = actions[0 if first else 1]
+    return 1
+
+
+def _highest(runner: Runner) -> int:
+    best, most = ALONE, 0
+    for arcanum in range(ALONE):
+        if runner.dots[arcanum] > most:
+            best, most = arcanum, runner.dots[arcanum]
+    return best
+
+
+def _best_attribute(setup: Setup, state: State, side: int, style: int) -> int:
+    leads = side == state.edge and setup.answer == rules.BY_CATEGORY and style != BRUTE
+    best, highest = 0, -10_000
+    for category in range(3):
+        # Every Attribute of a category bears the same penalty.
+        first = 3 * category
+        score = 4 * (rules.attribute_dice(setup, state, side, first) - setup.duelists[side].capped[first])
+        if leads:
+            score -= 3 * (_strongest(setup, state, 1 - side, category) >> 4)
+        elif rules.is_wrong(state, first):
+            score -= 0 if style == BRUTE else 1000 if style == PROPER else 3
+        strongest = _strongest(setup, state, side, category)
+        score += 4 * (strongest >> 4)
+        if score > highest:
+            best, highest = strongest & 15, score
+    return best
+
+
+def _strongest(setup: Setup, state: State, side: int, category: int) -> int:
+    """The category's best usable Attribute, as 16 times its rating plus its index."""
+    strongest = 0
+    for place in range(3):
+        attribute = 3 * category + place
+        usable = attribute != state.sides[side].last_attribute
+        strongest = max(strongest, usable * (16 * setup.duelists[side].capped[attribute] + attribute))
+    return strongest
+
+
+def _worth_of_a_success(setup: Setup, state: State) -> float:
+    """In return, by a normal approximation of the race: a success matters most when it is short and close."""
+    first, second = rules.needed(setup, state, 0), rules.needed(setup, state, 1)
+    variance = float(first + second)
+    return 0.8 / math.sqrt(variance) * math.exp(-((first - second) ** 2) / (2 * variance))

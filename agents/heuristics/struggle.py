@@ -1,0 +1,41 @@
+"""A sensible sorcerer, and variations on one habit each. They read nothing that is hidden from their side."""
+
+from certamen.envs.engine.records import Array
+from certamen.envs.struggle import rules
+from certamen.envs.struggle.rules import CASTERS, KNOWS_SPELL, Setup, State
+from certamen.envs.struggle.view import knowledge_of
+
+STYLES = {
+    "heuristic": "Joins unless it would weaken the side, spends focus on rolls that matter, keeps what it can hold.",
+    "spendthrift": "Spends focus at every chance.",
+    "miser": "Never spends focus.",
+    "spoiler": "As the opposition, always cancels or shuts down.",
+    "thief": "As the opposition, always takes the spell and keeps it.",
+}
+SENSIBLE, SPENDTHRIFT, MISER, SPOILER, THIEF = range(1, 6)
+
+
+def shortlist(setup: Setup, state: State, side: int, style: int, actions: Array, count: int) -> int:
+    knows_spell = knowledge_of(setup, side) >= KNOWS_SPELL
+    needs_focus = not knows_spell or (setup.spell.needs_focus and setup.spell.duration > 0)
+    focus = state.focus[state.sorcerer]
+    if state.phase == rules.MAY_JOIN:
+        alone = rules.participants(setup, state, side) == 0
+        aptitude = setup.duelists[state.sorcerer].aptitude
+        first = alone or not knows_spell or aptitude + focus + 1 >= rules.aptitude_of(setup, state, side)
+    elif state.phase == rules.MAY_SPEND:
+        lead = state.successes[side] - state.successes[1 - side]
+        matters = lead <= -setup.advance_margin or lead == setup.advance_margin - 1
+        last_one = needs_focus and focus == 1 and state.sorcerer == state.holder
+        first = style == SPENDTHRIFT or (style != MISER and matters and not last_one)
+    elif state.phase == rules.MAY_RESTART:
+        first = True
+    else:
+        can_hold = (focus > 0 or not needs_focus) and setup.cancel_value < 0.8
+        short = knows_spell and (state.moments if state.cast else setup.spell.duration) <= 3
+        keep = (
+            side == CASTERS or style == THIEF or (style != SPOILER and can_hold and (short or setup.cancel_value < 0.4))
+        )
+        first = keep == (state.phase == rules.MAY_DIRECT)
+    actions[0] = actions[0 if first else 1]
+    return 1

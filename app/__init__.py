@@ -1,0 +1,47 @@
+"""Five tabletop wizard duels as Gymnasium environments, with heuristic, search and trained opponents.
+
+Importing this package registers the environments. Everything else is imported when it is first used.
+"""
+
+from importlib import import_module
+from typing import Any
+
+from certamen.envs.registry import BUILT_IN
+from certamen.registration import register_environment
+
+_HOMES = {
+    "ActionError": "certamen.envs.errors",
+    "Agent": "certamen.envs.engine.decisions",
+    "AgentError": "certamen.envs.errors",
+    "CertamenError": "certamen.envs.errors",
+    "Decisions": "certamen.envs.engine.decisions",
+    "Scenario": "certamen.envs.scenario",
+    "ScenarioError": "certamen.envs.errors",
+    "Strategy": "certamen.agents.strategy",
+    "aec_env": "certamen.multiagent",
+    "analyze": "certamen.analysis",
+    "benchmark": "certamen.analysis",
+    "compare": "certamen.analysis",
+    "load_agent": "certamen.lookup",
+    "load_scenario": "certamen.lookup",
+    "make_vec_env": "certamen.environments",
+    "parallel_env": "certamen.multiagent",
+    "register_ruleset": "certamen.registration",
+    "sweep": "certamen.analysis",
+}
+
+__all__ = sorted(_HOMES)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'certamen' has no attribute {name!r}")
+    return getattr(import_module(_HOMES[name]), name)
+
+
+def __dir__() -> list[str]:
+    return __all__
+
+
+for _name in BUILT_IN:
+    register_environment(_name)

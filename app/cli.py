@@ -1,0 +1,29 @@
+"""The `certamen` command."""
+
+import sys
+
+import typer
+
+from certamen.commands import analysis, playing, scenarios, solving, training
+from certamen.commands.common import announce_compiling
+from certamen.envs.errors import CertamenError
+
+app = typer.Typer(
+    help="Five tabletop wizard duels: train bots, play them, solve them, and find dominant strategies.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,  # Rich would double the time that --help takes
+)
+for group in (scenarios, playing, training, solving, analysis):
+    for name, command in group.COMMANDS.items():
+        app.command(name)(command)
+
+
+def main() -> None:
+    announce_compiling()
+    try:
+        app(prog_name="certamen")
+    except CertamenError as error:
+        print(f"certamen: {error}", file=sys.stderr)
+        sys.exit(2)

@@ -1,0 +1,41 @@
+"""`certamen list` and `certamen new`."""
+
+import sys
+
+from certamen.commands.common import AsJson, Character, ScenarioName, Seed, console, print_json
+
+
+def list_everything(as_json: AsJson = False) -> None:
+    """List the rulesets, with their scenarios and agents."""
+    from rich.table import Table
+
+    from certamen.envs.registry import find_ruleset, ruleset_names
+    from certamen.envs.scenario import shipped_names
+    from certamen.lookup import agent_names
+
+    rulesets = [find_ruleset(name) for name in ruleset_names()]
+    if as_json:
+        listing = {
+            ruleset.name: {"title": ruleset.title, "scenarios": shipped_names(ruleset), "agents": agent_names(ruleset)}
+            for ruleset in rulesets
+        }
+        print_json({"rulesets": listing})
+        return
+    table = Table("ruleset", "scenarios", "agents", show_lines=True)
+    for ruleset in rulesets:
+        table.add_row(
+            f"{ruleset.name}\n{ruleset.title}", ", ".join(shipped_names(ruleset)), ", ".join(agent_names(ruleset))
+        )
+    console().print(table)
+    print("A scenario is also a TOML file. An agent is also a saved bot, or your own strategy as file.py:name.")
+
+
+def new(scenario: ScenarioName, seed: Seed = 0, character: Character = None) -> None:
+    """Print a scenario as a commented TOML file to edit. Of a random scenario, print one draw."""
+    from certamen.lookup import load_scenario
+
+    # TOML is UTF-8, whatever the terminal's encoding.
+    sys.stdout.buffer.write(load_scenario(scenario, character).draw(seed).to_toml().encode())
+
+
+COMMANDS = {"list": list_everything, "new": new}

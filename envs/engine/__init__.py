@@ -1,0 +1,1 @@
+"""Runs any ruleset: records, the compiler, random streams and the batch kernels."""

@@ -1,0 +1,111 @@
+"""A batch of duels between two seats, which matches, self-play and the environments all run on."""
+
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+
+from certamen.envs.engine.batch_kernels import advance_duels, gather_waiting, submit_actions, submit_sampled
+from certamen.envs.engine.contract import NOBODY, NONE
+from certamen.envs.engine.decisions import Agent, Decisions, ask, no_legal_answer, seat_style
+from certamen.envs.engine.duel import OUTSIDE, Result
+from certamen.envs.engine.records import Array, dtype_of
+from certamen.envs.engine.stream import scramble
+from certamen.envs.errors import CertamenError, ScenarioError, quoted
+from certamen.envs.scenario import Scenario
+
+MAX_DUELS = 1 << 22
+ALL = slice(None)
+_RESULT = dtype_of(Result)
+
+
+class Batch:
+    """`size` slots, each holding one duel at a time.
+
+    Seat 0 plays `side` (drawn for each duel if None) and seat 1 the other. A seat is an agent, or None for one that
+    the caller plays through `waiting` and `submit`. The k-th duel of a slot depends only on the slot's seed and k.
+    """
+
+    def __init__(
+        self, scenario: Scenario, size: int, seats: Iterable[Agent | None] = (None, None), side: int | None = 0
+    ) -> None:
+        if not 1 <= size <= MAX_DUELS:
+            raise CertamenError(f"a batch holds 1 to {MAX_DUELS:,} duels, not {size}")
+        if side not in (0, 1, None):
+            raise CertamenError(f"side must be 0, 1 or None, not {quoted(side)}")
+        self.ruleset = scenario.ruleset
+        self.duels = np.zeros(size, self.ruleset.duel_dtype)
+        self.duels["wanted_home"] = NONE if side is None else side
+        self.duels["asked"] = NOBODY
+        self.table = self.ruleset.new_table()
+        self.results = np.zeros(size, _RESULT)
+        self.seats: list[Agent | None] = [None, None]
+        self._dealing = np.ones(size, np.bool_)
+        for seat, agent in enumerate(seats):
+            self.seat(seat, agent)
+        self.load(scenario)
+
+    def seat(self, seat: int, agent: Agent | None) -> None:
+        self.table["styles"][0, seat] = seat_style(agent, self.ruleset)
+        self.seats[seat] = agent
+
+    def load(self, scenario: Scenario, rows: Any = ALL) -> None:
+        """Give the slots another scenario. They must be dealt before they advance."""
+        if scenario.ruleset is not self.ruleset:
+            raise ScenarioError(f"{scenario.name} is a {scenario.ruleset.name} scenario, not a {self.ruleset.name} one")
+        position = scenario.opening()
+        self.duels["position"]["setup_words"][rows] = position["setup_words"]
+        self.duels["drawn"][rows] = scenario.drawn
+        self.duels["kept"][rows] = scenario.kept
+        self.duels["kept_sheet"][rows] = position["setup"]["duelists"][0, scenario.kept]
+
+    def seed(self, seeds: Any, rows: Any = ALL) -> None:
+        """Give each slot a seed, from an array of uint64 or one that all share."""
+        self.duels["deals"]["counter"][rows] = scramble(np.asarray(seeds, np.uint64))  # type: ignore[arg-type]
+
+    def deal(self, rows: Any = ALL) -> None:
+        """Have the slots begin their next duel when they next advance. New slots do so anyway."""
+        self._dealing[rows] = True
+
+    def advance(self) -> int:
+        """Play until every duel is over or waits for the caller. Returns how many wait."""
+        advance = self.ruleset.kernel(advance_duels)
+        while waiting := advance(self.duels, self.table, self._dealing, self.results):
+            if not self.serve_agents():
+                break
+        return waiting
+
+    @property
+    def over(self) -> Array:
+        """Which duels have ended. `results` holds their `earned` and `outcome`, both for seat 0."""
+        return np.asarray(self.duels["asked"] == NOBODY)
+
+    def waiting(self, seat: int = NONE) -> tuple[Array, Decisions]:
+        """The slots that wait for a seat (for either, by default), and what it is asked there."""
+        rows = np.empty(len(self.duels), np.int64)
+        seeds = np.empty(len(self.duels), np.uint64)
+        positions = np.empty(len(self.duels), self.ruleset.position_dtype)
+        count = self.ruleset.kernel(gather_waiting)(self.duels, seat, rows, positions, seeds)
+        return rows[:count], Decisions(self.ruleset, positions[:count], seeds[:count])
+
+    def submit(self, rows: Array, actions: Array) -> None:
+        """Answer waiting duels. The actions must be legal: nothing checks them here."""
+        self.ruleset.kernel(submit_actions)(self.duels, rows, actions)
+
+    def serve_agents(self) -> bool:
+        """Ask each agent outside the kernel about all the duels that wait for it. False if none did."""
+        served = False
+        for seat, agent in enumerate(self.seats):
+            if agent is not None and self.table["styles"][0, seat] == OUTSIDE:
+                rows, decisions = self.waiting(seat)
+                if len(rows):
+                    refused = self.ruleset.kernel(submit_sampled)(self.duels, self.table, rows, ask(agent, decisions))
+                    if refused != NONE:
+                        raise no_legal_answer(agent, decisions, refused)
+                    served = True
+        return served
+
+
+def consecutive_seeds(seed: int, count: int) -> Array:
+    """`seed`, `seed + 1`, ... as the words that `Batch.seed` takes."""
+    return np.arange(count, dtype=np.uint64) + np.uint64(int(seed) % 2**64)

@@ -1,0 +1,144 @@
+"""Compiles plain functions, and all that they call, for one ruleset.
+
+Each function is copied, with `rules` and its other globals replaced by copies in turn. A copy is named after a
+fingerprint of all the code and constants that it can reach. Compiled code is cached under that name, so an edit
+anywhere below a kernel recompiles it, and two rulesets never share a cache entry or a symbol.
+"""
+
+import dis
+import hashlib
+import sys
+from collections.abc import Callable, Iterator, Mapping
+from threading import RLock
+from types import CellType, CodeType, FunctionType, ModuleType, SimpleNamespace
+from typing import Any, NamedTuple, TypeVar, cast
+
+import numpy as np
+
+from certamen.envs.engine.contract import rules
+from certamen.envs.engine.records import INTERPRETED
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+_KNOWN_TO_NUMBA = {"numpy", "numba", *sys.stdlib_module_names}
+# Without Numba's runtime a kernel cannot allocate, and no array is reference-counted.
+_OPTIONS = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
+_LOCK = RLock()
+
+
+class _Copy(NamedTuple):
+    value: Any
+    fingerprint: str
+
+
+class Compiler:
+    """`compiled` False makes the same copies but leaves them plain Python."""
+
+    def __init__(self, bindings: Mapping[str, Any], salt: str = "", compiled: bool = not INTERPRETED) -> None:
+        self._rules = SimpleNamespace(**bindings)
+        self._salt = salt
+        self._compiled = compiled
+        self._copies: dict[Callable[..., Any], _Copy] = {}
+        self._kernels: dict[Callable[..., Any], Any] = {}
+
+    def kernel(self, function: Function) -> Function:
+        """The function, callable from Python. It compiles on first use, and runs without the GIL."""
+        if function not in self._kernels:
+            with _LOCK:
+                self._kernels.setdefault(function, self._dispatcher(function))
+        return cast(Function, self._kernels[function])
+
+    def unchecked(self, function: Function, *arguments: Any) -> Function:
+        """The kernel without its type dispatch. Every call must pass the same types as `arguments`."""
+        kernel: Any = self.kernel(function)
+        if self._compiled:
+            kernel = kernel.compile(tuple(map(kernel.typeof_pyval, arguments)))
+        return cast(Function, kernel)
+
+    def fingerprint(self, function: Callable[..., Any]) -> str:
+        with _LOCK:
+            return self._copy(function).fingerprint
+
+    def _dispatcher(self, function: Callable[..., Any]) -> Any:
+        copy = self._copy(function)
+        if not self._compiled:
+            return copy.value
+        from certamen.envs.engine.code_cache import cached_dispatcher
+
+        return cached_dispatcher(copy.value, copy.fingerprint, nogil=True, **_OPTIONS)
+
+    def _copy(self, function: Any) -> _Copy:
+        if function in self._copies:
+            return self._copies[function]
+        code = function.__code__
+        attributes = sorted({name for part in _code_objects(code) for name in part.co_names})
+        used = {
+            name: self._translate(function.__globals__[name], attributes)
+            for name in sorted(set(_global_names(code)) & function.__globals__.keys())
+        }
+        cells = [self._translate(cell.cell_contents, attributes) for cell in function.__closure__ or ()]
+        fingerprint = _digest(
+            self._salt,
+            _OPTIONS,
+            function.__defaults__,
+            [_behaviour(part) for part in _code_objects(code)],
+            [copy.fingerprint for copy in (*used.values(), *cells)],
+        )
+        namespace = {"__name__": __name__} | {name: copy.value for name, copy in used.items()}
+        closure = tuple(CellType(copy.value) for copy in cells)
+        twin = FunctionType(code, namespace, function.__name__, function.__defaults__, closure)
+        twin.__qualname__ = f"{function.__name__}_{fingerprint}"
+        if self._compiled:
+            from numba.extending import register_jitable
+
+            register_jitable(forceinline=True, **_OPTIONS)(twin)
+        self._copies[function] = _Copy(twin, fingerprint)
+        return self._copies[function]
+
+    def _translate(self, value: Any, attributes: list[str]) -> _Copy:
+        value = self._rules if value is rules else getattr(value, "py_func", value)
+        home = value.__name__ if isinstance(value, ModuleType) else getattr(value, "__module__", "")
+        if str(home).partition(".")[0] in _KNOWN_TO_NUMBA and value is not self._rules:
+            return _Copy(value, f"{home}.{getattr(value, '__name__', value)}")
+        if isinstance(value, FunctionType):
+            return self._copy(value)
+        if isinstance(value, ModuleType | SimpleNamespace):
+            members = {
+                name: self._translate(vars(value)[name], attributes) for name in attributes if name in vars(value)
+            }
+            module = ModuleType("members")
+            vars(module).update({name: copy.value for name, copy in members.items()})
+            return _Copy(module, _digest([copy.fingerprint for copy in members.values()]))
+        return _Copy(value, _digest(_constant(value)))
+
+
+def _code_objects(code: CodeType) -> Iterator[CodeType]:
+    yield code
+    for constant in code.co_consts:
+        if isinstance(constant, CodeType):
+            yield from _code_objects(constant)
+
+
+def _global_names(code: CodeType) -> Iterator[str]:
+    for part in _code_objects(code):
+        yield from (step.argval for step in dis.get_instructions(part) if step.opname == "LOAD_GLOBAL")
+
+
+def _behaviour(code: CodeType) -> object:
+    constants = [constant for constant in code.co_consts if not isinstance(constant, CodeType)]
+    return code.co_code, code.co_names, code.co_argcount, constants
+
+
+def _constant(value: Any) -> object:
+    if isinstance(value, np.ndarray):
+        return value.dtype, value.shape, hashlib.sha256(value.tobytes()).digest()
+    return [_constant(item) for item in value] if isinstance(value, tuple) else value
+
+
+def _digest(*parts: object) -> str:
+    return hashlib.sha256(repr(parts).encode()).hexdigest()[:24]
+
+
+_SHARED = Compiler({})
+kernel = _SHARED.kernel
+"""Compiles a function that does not call `rules`, once for all rulesets."""

@@ -1,0 +1,96 @@
+"""What an agent is asked, and the one method that it answers with."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Protocol, runtime_checkable
+
+import numpy as np
+
+from certamen.envs.engine.batch_kernels import mask_positions, observe_positions, weigh_shortlists
+from certamen.envs.engine.duel import OUTSIDE
+from certamen.envs.engine.records import Array
+from certamen.envs.errors import AgentError
+from certamen.envs.ruleset import Ruleset
+
+
+class Decisions:
+    """A batch of positions, each waiting for one side's choice.
+
+    `observations` and `masks` are what that side may know. `positions` holds whole sheets, hidden ones too, for
+    agents that run the rules. `seeds` has a word for each position, for agents that need random numbers.
+    """
+
+    def __init__(self, ruleset: Ruleset, positions: Array, seeds: Array | None = None) -> None:
+        self.ruleset = ruleset
+        self.positions = positions
+        self.seeds = np.arange(len(positions), dtype=np.uint64) if seeds is None else seeds
+
+    def __len__(self) -> int:
+        return len(self.positions)
+
+    @property
+    def sides(self) -> Array:
+        return self.positions["side"]
+
+    @cached_property
+    def observations(self) -> Array:
+        """float32, of shape (decisions, observation size)."""
+        observations = np.empty((len(self), len(self.ruleset.layout)), np.float32)
+        self.ruleset.kernel(observe_positions)(self.positions, self.ruleset.new_table(), observations)
+        return observations
+
+    @cached_property
+    def masks(self) -> Array:
+        """bool, of shape (decisions, actions): true where the action is legal."""
+        masks = np.empty((len(self), len(self.ruleset.actions)), np.bool_)
+        self.ruleset.kernel(mask_positions)(self.positions, self.ruleset.new_table(), masks)
+        return masks
+
+
+@runtime_checkable
+class Agent(Protocol):
+    """An agent made for one ruleset names it in a `ruleset` attribute, and is refused by the others."""
+
+    def probabilities(self, decisions: Decisions) -> Array:
+        """Shape (decisions, actions). Illegal actions are ignored, and the rest of a row is scaled to sum to 1."""
+
+
+@dataclass(frozen=True)
+class CompiledAgent:
+    """A style of a ruleset's compiled policy. The engine plays it without leaving the kernel."""
+
+    ruleset: str
+    style: int
+
+    def probabilities(self, decisions: Decisions) -> Array:
+        ruleset = decisions.ruleset
+        probabilities = np.zeros((len(decisions), len(ruleset.actions)))
+        ruleset.kernel(weigh_shortlists)(decisions.positions, ruleset.new_table(), self.style, probabilities)
+        return probabilities
+
+
+def seat_style(agent: Agent | None, ruleset: Ruleset) -> int:
+    """How the kernel plays a seat that this agent takes. None is a seat that the caller plays."""
+    if agent is not None and not isinstance(agent, Agent):
+        raise AgentError(f"an agent needs a probabilities(decisions) method, which {type(agent).__name__} lacks")
+    made_for = getattr(agent, "ruleset", ruleset.name)
+    if made_for != ruleset.name:
+        raise AgentError(f"this agent plays {made_for}, not {ruleset.name}")
+    return agent.style if isinstance(agent, CompiledAgent) else OUTSIDE
+
+
+def ask(agent: Agent, decisions: Decisions) -> Array:
+    """The agent's answer as a contiguous array of float32 or float64, checked for its shape."""
+    answer = np.asarray(agent.probabilities(decisions))
+    shape = (len(decisions), len(decisions.ruleset.actions))
+    if answer.shape != shape:
+        raise AgentError(f"{type(agent).__name__} gave probabilities of shape {answer.shape}, not {shape}")
+    return np.require(answer, np.float32 if answer.dtype == np.float32 else np.float64, ["C", "W"])
+
+
+def no_legal_answer(agent: Agent, decisions: Decisions, row: int) -> AgentError:
+    legal = [decisions.ruleset.actions.names[action] for action in np.flatnonzero(decisions.masks[row])]
+    return AgentError(
+        f"{type(agent).__name__} must give the legal actions finite probabilities, none negative and not all 0; "
+        f"they were {', '.join(legal[:12])}{', ...' if len(legal) > 12 else ''}"
+    )

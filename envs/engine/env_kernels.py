@@ -1,0 +1,126 @@
+"""The kernel behind every environment. The learner has seat 0; illegal moves, endings and resets are handled here."""
+
+import numpy as np
+
+from certamen.envs.engine.contract import NOBODY, NONE, WAIT, rules
+from certamen.envs.engine.duel import (
+    UNIFORM,
+    Duel,
+    Result,
+    Table,
+    advance,
+    choose,
+    deal,
+    submit,
+    write_mask,
+    write_observation,
+    write_result,
+)
+from certamen.envs.engine.records import Array, Flag, Int8, Int64, Record
+
+# A slot's stage. Between calls it is READY or ENDED, unless it waits for an opponent outside the kernel.
+ENDED, READY, DEALING, OPENING, ANSWERING = range(5)
+# Commands.
+STEP, RESET, RESUME = range(3)
+# What follows an ending.
+NEXT_STEP, SAME_STEP, DISABLED = range(3)
+
+
+class Settings(Record):
+    max_steps: Int64
+    autoreset: Int8
+    replace_illegal: Flag
+
+
+class Report(Record):
+    """What the last step or reset came to, in one slot."""
+
+    result: Result
+    terminated: Flag
+    truncated: Flag
+    illegal: Flag
+    side: Int8
+    final_side: Int8  # of the duel that ended
+
+
+def run_slots(
+    command: int,
+    duels: Array,
+    tables: Array,
+    settings: Array,
+    actions: Array,
+    masks: Array,
+    reports: Array,
+    observations: Array,
+    final_observations: Array,
+) -> int:
+    """Carry out the command in every slot, and write its mask, report and observation.
+
+    Returns 0 if every slot simply goes on, a negative number if some wait for Python (serve them, then RESUME),
+    and otherwise how many have an ending or an illegal action to report.
+    """
+    table, limits = tables[0], settings[0]
+    waiting = notable = 0
+    for row in range(len(duels)):
+        duel, report, mask = duels[row], reports[row], masks[row]
+        if command != RESUME:
+            report.result.earned, report.result.outcome = 0.0, 0
+            report.terminated = report.truncated = report.illegal = False
+            if command == RESET or duel.stage == ENDED:
+                duel.stage = DEALING
+            else:
+                _take_action(duel, table, limits, actions[row], mask, report)
+        while duel.stage > READY:
+            if duel.stage == DEALING:
+                deal(duel, table)
+                duel.stage = OPENING
+            if duel.stage == OPENING or not report.terminated:
+                advance(duel, table)
+                if duel.asked != NOBODY and duel.asked != duel.home:
+                    waiting += 1
+                    break
+            ended = duel.stage == ANSWERING and _check_ending(duel, limits, report)
+            again = ended and limits.autoreset == SAME_STEP
+            write_observation(duel.position, duel.home, table, final_observations[row] if again else observations[row])
+            duel.stage = DEALING if again else ENDED if ended else READY
+            if ended or duel.asked == NOBODY:
+                duel.asked, table.actions[0], table.count = NOBODY, WAIT, 1
+            if not again:
+                write_mask(table.actions, table.count, mask)
+                report.side = duel.home
+        notable += report.terminated | report.truncated | report.illegal
+    return -waiting if waiting else notable
+
+
+def _take_action(duel: Duel, table: Table, limits: Settings, action: int, mask: Array, report: Report) -> None:
+    position = duel.position
+    duel.stage = ANSWERING
+    duel.steps += 1
+    report.illegal = mask[action] == 0
+    if report.illegal and not limits.replace_illegal:
+        report.result.earned, report.result.outcome = rules.worst_return(position.setup), -1
+        report.terminated = True
+    elif duel.asked != NOBODY:
+        if report.illegal:
+            count = rules.legal(position.setup, position.state, duel.home, table.actions)
+            action = choose(position, duel.home, UNIFORM, table.actions, count, duel.choices[duel.home])
+        submit(duel, duel.home, action)
+
+
+def _check_ending(duel: Duel, limits: Settings, report: Report) -> bool:
+    if duel.asked == NOBODY and not report.terminated:
+        write_result(duel, report.result)
+        report.terminated = True
+    report.truncated = not report.terminated and duel.steps >= limits.max_steps
+    report.final_side = duel.home
+    return report.terminated or report.truncated
+
+
+def first_refused(actions: Array, masks: Array, live: Array, strict: bool) -> int:
+    """The first slot whose action is out of range or, if `strict` and the slot is live, illegal. Or NONE."""
+    for row in range(len(actions)):
+        if np.uint64(actions[row]) >= np.uint64(masks.shape[1]) or (
+            strict and live[row] and not masks[row, actions[row]]
+        ):
+            return row
+    return NONE

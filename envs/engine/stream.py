@@ -1,0 +1,51 @@
+"""Random streams that live inside a record (SplitMix64), so results depend on no batch size or thread."""
+
+import numpy as np
+
+from certamen.envs.engine.records import Array, Record, UInt64
+
+_STRIDE = np.uint64(0x9E3779B97F4A7C15)
+_FIRST_MIX = np.uint64(0xBF58476D1CE4E5B9)
+_SECOND_MIX = np.uint64(0x94D049BB133111EB)
+
+
+class Stream(Record):
+    counter: UInt64
+
+
+def scramble(word: np.uint64) -> np.uint64:
+    # The ufuncs wrap around silently; the operators would warn when run as plain Python.
+    word = np.multiply(word ^ (word >> np.uint64(30)), _FIRST_MIX)
+    word = np.multiply(word ^ (word >> np.uint64(27)), _SECOND_MIX)
+    return np.uint64(word ^ (word >> np.uint64(31)))
+
+
+def next_word(stream: Stream) -> np.uint64:
+    stream.counter = np.add(stream.counter, _STRIDE)
+    return scramble(stream.counter)
+
+
+def uniform(stream: Stream) -> float:
+    """A number in [0, 1)."""
+    return float(np.int64(next_word(stream) >> np.uint64(11)) * 2.0**-53)
+
+
+def between(stream: Stream, low: int, high: int) -> int:
+    """A whole number from `low` to `high`, both included."""
+    return low + int(uniform(stream) * (high - low + 1))
+
+
+def happens(stream: Stream, chance: float) -> bool:
+    return uniform(stream) < chance
+
+
+def pick(weights: Array, count: int, point: float) -> int:
+    """The index under `point` when the first `count` weights lie end to end. Never one of weight 0."""
+    last = 0
+    for index in range(count):
+        if weights[index] > 0:
+            last = index
+            point -= weights[index]
+            if point < 0:
+                break
+    return last

@@ -1,0 +1,39 @@
+"""The errors that users cause, and can mend from the message alone."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+from reprlib import Repr
+
+_BRIEF = Repr()
+_BRIEF.maxstring = 60
+_BRIEF.maxlevel = 2
+
+
+class CertamenError(ValueError):
+    """Bad input. The command line prints the message and exits with status 2."""
+
+
+class ScenarioError(CertamenError):
+    """A scenario that cannot be found, read or played."""
+
+
+class AgentError(CertamenError):
+    """An agent that cannot be found or loaded, or that gave no legal answer."""
+
+
+class ActionError(CertamenError):
+    """An action that is malformed, or not legal now."""
+
+
+def quoted(value: object) -> str:
+    """Users' input as a message may show it: short, and with control characters escaped."""
+    return _BRIEF.repr(value)
+
+
+def unknown(kind: str, given: object, known: Iterable[str]) -> str:
+    """The message for a name that is not among `known`, with the nearest one that is."""
+    names = list(known)
+    nearest = get_close_matches(str(given)[:100].casefold(), names, n=1, cutoff=0)
+    hint = f"; did you mean {nearest[0]!r}?" if nearest else ""
+    listing = f" (choose from {', '.join(names)})" if 1 < len(names) <= 16 else ""
+    return f"unknown {kind} {quoted(given)}{hint}{listing}"

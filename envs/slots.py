@@ -1,0 +1,213 @@
+"""A learner's seat in a batch of duels: the one core under the Gymnasium, vector and SB3 environments."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from gymnasium import spaces
+
+from certamen.envs.engine.batch import Batch
+from certamen.envs.engine.compiler import kernel
+from certamen.envs.engine.contract import NONE
+from certamen.envs.engine.decisions import Agent, Decisions
+from certamen.envs.engine.duel import PAUSED
+from certamen.envs.engine.env_kernels import (
+    DEALING,
+    DISABLED,
+    READY,
+    RESET,
+    RESUME,
+    STEP,
+    Report,
+    Settings,
+    first_refused,
+    run_slots,
+)
+from certamen.envs.engine.records import Array, dtype_of
+from certamen.envs.errors import ActionError, CertamenError, quoted, unknown
+from certamen.envs.ruleset import Ruleset
+from certamen.envs.scenario import Scenario
+from certamen.envs.threads import core_count, in_shares
+
+ON_ILLEGAL = ("forfeit", "raise", "random")
+OUTCOMES = np.array(["draw", "win", "loss"], object)  # by a result's outcome: 0, 1, -1
+_SLOTS_PER_THREAD = 2048  # below this, handing work to a thread costs more than it saves
+
+AgentFinder = Callable[[Any, Scenario], Agent]
+"""Turns what a user passes as an opponent, such as a name, into an agent for a scenario."""
+
+
+def as_given(agent: Any, scenario: Scenario) -> Agent:
+    return agent  # type: ignore[no-any-return]
+
+
+def observation_space(ruleset: Ruleset) -> spaces.Box:
+    return spaces.Box(ruleset.layout.low, ruleset.layout.high, dtype=np.float32)
+
+
+def action_space(ruleset: Ruleset) -> spaces.Discrete[np.int64]:
+    return spaces.Discrete(len(ruleset.actions))
+
+
+class Slots:
+    """`masks` and `reports` describe the last step, and are overwritten by the next."""
+
+    def __init__(
+        self,
+        scenario: Scenario,
+        size: int,
+        autoreset: int,
+        *,
+        opponent: Any,
+        side: int | None = None,
+        max_steps: int | None = None,
+        on_illegal: str = "forfeit",
+        threads: int | None = None,
+        find_agent: AgentFinder = as_given,
+    ) -> None:
+        if on_illegal not in ON_ILLEGAL:
+            raise CertamenError(unknown("on_illegal", on_illegal, ON_ILLEGAL))
+        self.scenario = scenario
+        self.ruleset = scenario.ruleset
+        self.batch = Batch(scenario, size, side=side)
+        self.strict = on_illegal == "raise"
+        self.autoreset = autoreset
+        self.settings = np.zeros(1, dtype_of(Settings))
+        self.settings["autoreset"], self.settings["replace_illegal"] = autoreset, on_illegal == "random"
+        self.max_steps = max_steps
+        self.actions = np.zeros(size, np.int64)
+        self.masks = np.zeros((size, len(self.ruleset.actions)), np.int8)
+        self.masks[:, 0] = 1
+        self.reports = np.zeros(size, dtype_of(Report))
+        self.trail: list[tuple[int, int]] = []
+        self.started = False
+        self._threads = max(1, min(threads or core_count(), size // _SLOTS_PER_THREAD))
+        self._find_agent = find_agent
+        self.set_opponent(opponent)
+        self._bind()
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name != "kernel"}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+        self._bind()
+
+    def _bind(self) -> None:
+        observations = self.new_observations()
+        arguments = self.arguments(observations, observations)
+        self.kernel = self.ruleset.compiler.unchecked(run_slots, STEP, *arguments)
+
+    @property
+    def max_steps(self) -> int | None:
+        return self._max_steps
+
+    @max_steps.setter
+    def max_steps(self, limit: int | None) -> None:
+        if limit is not None and not (isinstance(limit, int | np.integer) and 1 <= limit < 2**62):
+            raise CertamenError(f"max_steps must be a whole number of at least 1, or None, not {quoted(limit)}")
+        self._max_steps = limit
+        self.settings["max_steps"] = limit or 2**62
+
+    def set_opponent(self, opponent: Any) -> None:
+        if opponent is None:
+            raise CertamenError('an environment needs an opponent, such as "heuristic" or "random"')
+        self.batch.seat(1, self._find_agent(opponent, self.scenario))
+        self._opponent = opponent
+
+    def load(self, scenario: Scenario, rows: Any = slice(None)) -> None:
+        """Change the scenario of slots that are about to be reset. An opponent given by name is found anew."""
+        opponent = self._find_agent(self._opponent, scenario)
+        self.batch.load(scenario, rows)
+        self.batch.seat(1, opponent)
+        self.scenario = scenario
+
+    def new_observations(self) -> Array:
+        return np.empty((len(self.masks), len(self.ruleset.layout)), np.float32)
+
+    def reset(self) -> Array:
+        observations = self.new_observations()
+        self.run(RESET, observations, observations)
+        self.started = True
+        return observations
+
+    def reset_some(self, rows: Array) -> Array:
+        """Reset the flagged slots, and return every slot's observation."""
+        positions = self.batch.duels["position"].copy()
+        positions["side"] = self.batch.duels["home"]
+        observations = Decisions(self.ruleset, positions).observations
+        self.batch.duels["stage"][rows] = DEALING
+        self.reports[rows] = 0
+        self.run(RESUME, observations, observations)
+        return observations
+
+    def step(self, actions: Any) -> tuple[Array, Array, int]:
+        """The observations; those of duels that ended and were reset in this step; and how many slots have news."""
+        self._accept(actions)
+        observations, final_observations = self.new_observations(), self.new_observations()
+        return observations, final_observations, self.run(STEP, observations, final_observations)
+
+    def run(self, command: int, observations: Array, final_observations: Array) -> int:
+        arguments = self.arguments(observations, final_observations)
+        notable = self.kernel(command, *arguments) if self._threads == 1 else self._run_threads(command, *arguments)
+        return self.finish(observations, final_observations) if notable < 0 else notable
+
+    def finish(self, observations: Array, final_observations: Array) -> int:
+        """Serve the slots that wait for Python, until none does."""
+        started, self.started = self.started, False  # if the opponent raises, the slots are left mid-step
+        arguments = self.arguments(observations, final_observations)
+        notable = -1
+        while notable < 0:
+            if self.batch.duels["asked"][0] == PAUSED:
+                first, second = self.batch.table["last_moves"][0]
+                self.trail.append((int(first), int(second)))
+            else:
+                self.batch.serve_agents()
+            notable = self.kernel(RESUME, *arguments)
+        self.started = started
+        return notable
+
+    def refusal(self, row: int, action: object, live: bool) -> ActionError:
+        names = self.ruleset.actions.names
+        where = f"environment {row}: " if len(self.masks) > 1 else ""
+        if not live:
+            return ActionError(f"{where}no duel is under way; call reset() first")
+        if not isinstance(action, int | np.integer) or not 0 <= action < len(names):
+            return ActionError(f"{where}an action is a whole number from 0 to {len(names) - 1}, not {quoted(action)}")
+        legal = ", ".join(names[index] for index in np.flatnonzero(self.masks[row])[:12])
+        return ActionError(f"{where}{names[action]} is not legal now; among the legal actions are {legal}")
+
+    def _accept(self, given: Any) -> None:
+        """Check all the actions before any is played."""
+        actions = np.asarray(given)
+        if actions.shape != self.actions.shape or actions.dtype.kind not in "iu":
+            raise ActionError(
+                f"step takes {len(self.actions)} whole numbers, not {actions.dtype} of shape {actions.shape}"
+            )
+        live = self.batch.duels["stage"] == READY
+        if not self.started or (self.autoreset == DISABLED and not live.all()):
+            raise self.refusal(int(live.argmin()), None, False)
+        self.actions[:] = actions
+        if (row := kernel(first_refused)(self.actions, self.masks, live, self.strict)) != NONE:
+            raise self.refusal(row, int(actions[row]), True)
+
+    def arguments(self, observations: Array, final_observations: Array) -> tuple[Array, ...]:
+        batch = self.batch
+        return (
+            batch.duels,
+            batch.table,
+            self.settings,
+            self.actions,
+            self.masks,
+            self.reports,
+            observations,
+            final_observations,
+        )
+
+    def _run_threads(self, command: int, duels: Array, table: Array, settings: Array, *by_slot: Array) -> int:
+        def run_share(low: int, high: int) -> int:
+            own_table = np.frombuffer(bytearray(table.tobytes()), table.dtype)
+            return self.kernel(command, duels[low:high], own_table, settings, *(array[low:high] for array in by_slot))
+
+        answers = in_shares(run_share, len(duels), self._threads)
+        return -1 if min(answers) < 0 else sum(answers)

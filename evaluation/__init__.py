@@ -1,0 +1,1 @@
+"""Matches, ratings, exploitability and balance."""

@@ -1,0 +1,1 @@
+"""Self-play on stable-baselines3. Its modules import torch."""
