@@ -1,0 +1,16 @@
+"""Settings for the whole suite. They are made at import, before any test loads Numba or starts a process."""
+
+import os
+from pathlib import Path
+
+from hypothesis import HealthCheck, settings
+
+# Kept between runs: a kernel's file is named after its code, so nothing stale can be read from it.
+os.environ["CERTAMEN_CACHE"] = str(Path(__file__).parent.parent / "build" / "test-cache")
+os.environ.setdefault("OMP_NUM_THREADS", "1")
+os.environ.setdefault("MPLBACKEND", "agg")
+
+settings.register_profile(
+    "seeded", derandomize=True, database=None, deadline=None, suppress_health_check=list(HealthCheck)
+)
+settings.load_profile("seeded")
