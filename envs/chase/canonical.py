@@ -1,12 +1,15 @@
 """Which chase positions play alike, so that the solver visits only one of them."""
 
 from certamen.envs.awakening import RULING
-from certamen.envs.chase.rules import ALONE, FALLING, FREE, Mage, Runner, Setup, State, tier
+from certamen.envs.chase.rules import ALONE, FALLING, FREE, OVER, Mage, Runner, Setup, State, tier
 from certamen.envs.engine.contract import NONE
 
 
 def canonical(setup: Setup, state: State) -> None:
     if state.sword == NONE:
+        return
+    if state.phase == OVER:
+        _forget_all_but_the_result(setup, state)
         return
     if setup.answer == FREE or tier(min(setup.duelists[0].wisdom, setup.duelists[1].wisdom)) != FALLING:
         state.sword = 0
@@ -20,6 +23,16 @@ def canonical(setup: Setup, state: State) -> None:
             _order(state, side, runner, first, second)
         while _ordering_pass(state, side, runner, first, second):
             pass
+
+
+def _forget_all_but_the_result(setup: Setup, state: State) -> None:
+    state.actor = state.edge = state.sword = state.category = state.arcanum = 0
+    for side in range(2):
+        runner = state.sides[side]
+        runner.last_attribute = runner.penalty = 0
+        runner.total *= runner.total == setup.duelists[side].target
+        for arcanum in range(ALONE):
+            runner.dots[arcanum] = 0
 
 
 def _has_twin(setup: Setup, mage: Mage, attribute: int) -> bool:

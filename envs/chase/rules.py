@@ -34,6 +34,7 @@ FALLING, UNDERSTANDING, ENLIGHTENED = range(3)
 ALONE = len(ARCANA)  # in an Arcanum's place, when none has a dot left
 PER_ATTRIBUTE = ALONE + 1
 MAX_TARGET, MAX_PENALTY, MAX_OFFERS, MAX_VALUE = 100, 40, 3, 10
+TO_SHRINK = "lower `target` or `penalty_cap`, set `scene_change`, `offers` and `beat_value` to 0, or give fewer Arcana"
 
 ACTIONS = Actions()
 EDGE = ACTIONS.grid("Contest the Edge with this Ruling Arcanum.", edge=ARCANA)

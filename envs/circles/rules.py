@@ -17,6 +17,10 @@ FAIL, PARTIAL, LOW, HIGH = range(4)
 MOVEMENTS = ("anywhere", "linked")
 MAX_CIRCLES, MAX_ROUNDS, MAX_ENERGY, MAX_TRAITS, MAX_HEX, MAX_BARRIERS = 8, 100, 1000, 50, 20, 20
 TOUCHING = 1.01
+TO_SHRINK = (
+    "lower `rounds`, `energy`, `traits` or `hex_cap`,"
+    " or allow fewer `dice`, `elements`, `effects` (infuse above all) or circles"
+)
 
 ACTIONS = Actions()
 DECLARE = ACTIONS.grid("Declare this difficulty die and stance.", die=LADDER, stance=ELEMENTS)

@@ -17,6 +17,7 @@ RESOLVE, DEXTERITY, STAMINA, PRESENCE, COMPOSURE = map(
 CHALLENGED, THE_CHAMPION = 1, 2  # places in `duelists`
 ARCANA_COUNT = len(ARCANA)
 MAX_WILLPOWER, MAX_SIZE, MAX_MATCHUP = 60, 50, 10
+TO_SHRINK = "give fewer Arcana or less Willpower, or turn `to_the_death` off"
 
 ACTIONS = Actions()
 TAKE_UP = ACTIONS.add("take_up", "Take up the challenge.")

@@ -142,3 +142,5 @@ def _digest(*parts: object) -> str:
 _SHARED = Compiler({})
 kernel = _SHARED.kernel
 """Compiles a function that does not call `rules`, once for all rulesets."""
+unchecked = _SHARED.unchecked
+fingerprint = _SHARED.fingerprint

@@ -18,6 +18,7 @@ DICE = ("stress", "simple")
 MAX_DIE = 30
 MAX_AGGRESSION, MAX_ROUNDS, MAX_LEVELS, MAX_CARRY, MAX_ADVANTAGE, MAX_TOTAL = 6, 100, 5, 30, 60, 200
 WOUND_PENALTY = np.array([0, -5, -3, -1, 0, 0])  # by levels left
+TO_SHRINK = "lower `rounds`, `aggression`, `levels`, `carry_cap` or `advantage_cap`, or turn `split_cards` off"
 
 _AGGRESSIONS = range(-MAX_AGGRESSION, MAX_AGGRESSION + 1)
 ACTIONS = Actions()

@@ -16,6 +16,7 @@ KNOWS_SPELL, KNOWS_CASTER = 1, 2  # the focus that each takes
 MAX_SORCERERS, MAX_WILLPOWER, MAX_FOCUS, MAX_CASTING_TIME, MAX_DURATION = 6, 100, 50, 86_400, 14_400
 MIN_APTITUDE, MAX_APTITUDE = -6, 9
 KEPT_DICE, ALL_DICE, WILD_DN = 4, 5, 10
+TO_SHRINK = "lower `duration`, `casting_time`, `willpower` or `focus`, or list fewer sorcerers"
 
 ACTIONS = Actions()
 JOIN = ACTIONS.add("join", "Join the struggle.")

@@ -1,0 +1,1 @@
+"""Exact values of zero-sum games with chance, cycles and secret moves, for any ruleset."""

@@ -1,0 +1,193 @@
+"""Every position of one fixed game, and the exact questions that can be put to it."""
+
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from certamen.agents.solver import backup
+from certamen.agents.solver.backup import Arrays, Play
+from certamen.agents.solver.building import Limits, Progress, grow
+from certamen.agents.solver.expansion import EDGES, LABELS, NODES, hash_states
+from certamen.agents.solver.matrix import new_workspace, solve_with_highs
+from certamen.agents.solver.ordering import INSIDE, order_components
+from certamen.envs.engine.compiler import kernel, unchecked
+from certamen.envs.engine.contract import BOTH, NOBODY, NONE
+from certamen.envs.engine.decisions import Agent, Decisions, ask, no_legal_answer
+from certamen.envs.engine.records import Array
+from certamen.envs.scenario import Scenario
+
+_ASKED_AT_ONCE = 4096
+_EVERYTHING = np.zeros(0, np.bool_)
+
+
+class Answer(NamedTuple):
+    values: Array  # side 0's expected return from each node
+    policy: Array  # the probability of each choice
+
+    @property
+    def value(self) -> float:
+        return float(self.values[0])
+
+
+class Choices(NamedTuple):
+    nodes: Array
+    sides: Array
+    actions: Array
+
+
+class Graph:
+    """Node 0 is the opening. A node's kind is its mover; forced moves take no node.
+
+    A *choice* is one legal action of one side at one node. Policies, bans and action values are arrays over the
+    choices, which `choices` describes: a node's lie together, side 0's first. A node's labels are its actions, its
+    outcomes' probabilities, or its return and winner. A secret move has an edge for each pair of actions.
+
+    A `canonical` graph merges positions that play alike. It is smaller, but keeps only each state's hash (`keys`)
+    and loses the names of open choices, so it serves only to solve.
+    """
+
+    def __init__(
+        self,
+        scenario: Scenario,
+        limits: Limits | None = None,
+        progress: Progress | None = None,
+        canonical: bool = False,
+    ) -> None:
+        scenario.require_fixed("an exact answer")
+        self.scenario = scenario
+        self._opening = scenario.opening()
+        store = grow(scenario, canonical, limits or Limits(), progress)
+        size = int(store.counts[NODES])
+        self.kinds: Array = store.kinds[:size]
+        self.states: Array = store.states[:size]
+        first_edge, first_label = store.first_edge[: size + 1], store.first_label[:size]
+        children, labels = store.children[: store.counts[EDGES]], store.labels[: store.counts[LABELS]]
+        del store
+        if canonical:
+            self.keys = np.empty(size, np.uint64)
+            kernel(hash_states)(self.states, self.keys)
+            del self.states
+        if progress:
+            progress(f"Ordering {size:,} positions")
+        first_choice, order, ends = np.empty(size + 1, np.int32), np.empty(size, np.int32), np.empty(size, np.uint8)
+        kernel(backup.number_choices)(self.kinds, first_edge, first_label, labels, first_choice)
+        self.arrays = Arrays(self.kinds, first_edge, children, first_label, labels, first_choice, order, ends)
+        self._run(
+            order_components, first_edge, children, order, ends, np.zeros(size, np.int32), np.empty((size, 3), np.int32)
+        )
+        self.choice_count = int(first_choice[-1])
+        self.endings = np.flatnonzero(self.kinds == NOBODY)
+        self.returns: Array = labels[first_label[self.endings]]
+        self.winners: Array = labels[first_label[self.endings] + 1].astype(np.int8)
+        self._cyclic_nodes = int(np.count_nonzero(ends == INSIDE)) + 1
+
+    def __len__(self) -> int:
+        return len(self.kinds)
+
+    @cached_property
+    def choices(self) -> Choices:
+        choices = Choices(*(np.empty(self.choice_count, dtype) for dtype in (np.int32, np.int8, np.int16)))
+        kernel(backup.describe_choices)(self.arrays, *choices)
+        return choices
+
+    def solve(self, allowed: Array | None = None) -> Answer:
+        """Best play by both sides, among the `allowed` choices. Each side needs one wherever it moves.
+
+        Open choices that tie share their probability evenly.
+        """
+        policy = np.zeros(self.choice_count, np.float32)
+        return Answer(self._back_up((True, True), policy, True, allowed), policy)
+
+    def respond(self, policy: Array, side: int, allowed: Array | None = None) -> Answer:
+        """The side's best response to the other side's part of `policy`, and the two as one policy."""
+        policy = policy.astype(np.float32)
+        return Answer(self._back_up((side == 0, side == 1), policy, True, allowed), policy)
+
+    def best_response_value(self, policy: Array, side: int) -> float:
+        """What the side's best response gets against `policy`, as that side's return."""
+        return (1 - 2 * side) * float(self._back_up((side == 0, side == 1), policy, False)[0])
+
+    def evaluate(self, policy: Array, payoffs: Array | None = None) -> Array:
+        """Each node's expected payoff when both sides follow `policy`. By default the `endings` pay their `returns`."""
+        return self._back_up((False, False), policy, False, payoffs=payoffs)
+
+    def visits(self, policy: Array) -> Array:
+        """How often a duel under `policy` is expected to pass through each node."""
+        visits, arriving = np.zeros(len(self)), np.zeros(len(self))
+        arriving[0] = 1
+        self._run(backup.count_visits, self.arrays, policy, visits, arriving)
+        return visits
+
+    def choice_values(self, answer: Answer) -> Array:
+        """Side 0's value after each choice; at a secret move, against the other side's mix."""
+        worth = np.zeros(self.choice_count)
+        kernel(backup.value_choices)(self.arrays, answer.policy, answer.values, worth)
+        return worth
+
+    def decisions(self, nodes: Array, sides: Array | int) -> Decisions:
+        positions = np.zeros(len(nodes), self._opening.dtype)
+        positions["setup_words"] = self._opening["setup_words"]
+        positions["state_words"], positions["side"] = self.states[nodes], sides
+        return Decisions(self.scenario.ruleset, positions)
+
+    def policy_of(self, agent: Agent, progress: Progress | None = None) -> Array:
+        """The agent's play at every choice of both sides."""
+        policy = np.zeros(self.choice_count, np.float32)
+        for side, nodes in self._batches():
+            if progress:
+                progress(f"Asking the agent about side {side}: {nodes[0] / len(self):.0%}")
+            decisions = self.decisions(nodes, side)
+            refused = kernel(backup.take_probabilities)(self.arrays, nodes, side, ask(agent, decisions), policy)
+            if refused != NONE:
+                raise no_legal_answer(agent, decisions, refused)
+        return policy
+
+    def _batches(self) -> Iterator[tuple[int, Array]]:
+        for side in (0, 1):
+            nodes = np.flatnonzero((self.kinds == side) | (self.kinds == BOTH))
+            for start in range(0, len(nodes), _ASKED_AT_ONCE):
+                yield side, nodes[start : start + _ASKED_AT_ONCE]
+
+    def _back_up(
+        self,
+        free: tuple[bool, bool],
+        policy: Array,
+        recording: bool,
+        allowed: Array | None = None,
+        payoffs: Array | None = None,
+    ) -> Array:
+        values, cursor = np.zeros(len(self)), np.zeros(1, np.int64)
+        values[self.endings] = self.returns if payoffs is None else payoffs
+        play = Play(
+            np.array(free), _EVERYTHING if allowed is None else allowed, np.asarray(policy, np.float32), recording
+        )
+        if len(play.policy) != self.choice_count or len(play.allowed) not in (0, self.choice_count):
+            raise ValueError(f"this graph has {self.choice_count} choices")
+        work, history = new_workspace(self.scenario.ruleset.scratch_size), np.empty((2, self._cyclic_nodes))
+        failed = None
+        while (node := self._run(backup.back_up, self.arrays, play, values, work, history, cursor)) != NONE:
+            if self.kinds[node] != BOTH or not all(free) or failed == (node, work.payoffs.tobytes()):
+                raise ValueError(f"node {node} has no value: some side has no choice there")
+            failed = (node, work.payoffs.tobytes())
+            self._solve_elsewhere(node, play, work.payoffs)
+        return values
+
+    def _solve_elsewhere(self, node: int, play: Play, payoffs: Array) -> None:
+        first, end = self.arrays.first_choice[node : node + 2]
+        sides = np.split(np.arange(first, end), [backup.rows_of(self.arrays, node)])
+        rows, columns = (choices[play.allowed[choices]] if len(play.allowed) else choices for choices in sides)
+        play.policy[first:end] = 0
+        play.policy[rows], play.policy[columns] = solve_with_highs(payoffs[: len(rows), : len(columns)])
+
+    def _run(self, function: Callable[..., Any], *arguments: Any) -> Any:
+        """Run a long kernel in a thread, so that Ctrl-C reaches this one and can raise the kernel's `stop` flag."""
+        stop = np.zeros(1, np.bool_)
+        compiled = unchecked(function, *arguments, stop)
+        with ThreadPoolExecutor(1) as pool:
+            try:
+                return pool.submit(compiled, *arguments, stop).result()
+            finally:
+                stop[0] = True
