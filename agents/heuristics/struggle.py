@@ -29,7 +29,8 @@ def shortlist(setup: Setup, state: State, side: int, style: int, actions: Array,
         last_one = needs_focus and focus == 1 and state.sorcerer == state.holder
         first = style == SPENDTHRIFT or (style != MISER and matters and not last_one)
     elif state.phase == rules.MAY_RESTART:
-        first = True
+        # Otherwise it would hardly ever wear the opposition down.
+        first = setup.dn <= 15 or rules.aptitude_of(setup, state, side) >= 0
     else:
         can_hold = (focus > 0 or not needs_focus) and setup.cancel_value < 0.8
         short = knows_spell and (state.moments if state.cast else setup.spell.duration) <= 3

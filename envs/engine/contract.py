@@ -64,6 +64,12 @@ class Rules(Protocol):
     def imagine(self, setup: Any, state: Any, side: int, stream: Stream) -> None:
         """Overwrite all that is hidden from the side with a guess that fits its view. Optional."""
 
+    def side_of(self, setup: Any, index: int) -> int:
+        """The side of `duelists[index]`, or NONE if no such character plays. Optional: by default one a side."""
+
+    def decider(self, setup: Any, state: Any, side: int) -> int:
+        """The index in `duelists` of the character who chooses for the side. Optional."""
+
     def shortlist(self, setup: Any, state: Any, side: int, style: int, actions: Array, count: int) -> int:
         """Narrow the legal actions, in place, to those that a compiled agent picks among evenly.
 
@@ -104,6 +110,14 @@ def _plain_loss(setup: Any) -> float:
     return -1.0
 
 
+def _one_a_side(setup: Any, index: int) -> int:
+    return index if index < 2 else NONE
+
+
+def _side_itself(setup: Any, state: Any, side: int) -> int:
+    return side
+
+
 def _keep_all(setup: Any, state: Any, side: int, style: int, actions: Array, count: int) -> int:
     return count
 
@@ -117,5 +131,7 @@ OPTIONAL = {
     "worst_return": _plain_loss,
     "canonical": _leave_state,
     "imagine": _nothing_hidden,
+    "side_of": _one_a_side,
+    "decider": _side_itself,
     "shortlist": _keep_all,
 }

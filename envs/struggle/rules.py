@@ -193,6 +193,14 @@ def returns(setup: Setup, state: State) -> float:
     return 0.0 - setup.cancel_value if state.phase == STOPPED else 1.0 - 2.0 * holding_side(setup, state)
 
 
+def side_of(setup: Setup, index: int) -> int:
+    return int(setup.duelists[index].side) if index < setup.sorcerer_count else NONE
+
+
+def decider(setup: Setup, state: State, side: int) -> int:
+    return int(state.sorcerer)
+
+
 def holding_side(setup: Setup, state: State) -> int:
     return int(setup.duelists[state.holder].side)
 

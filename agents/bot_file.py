@@ -1,0 +1,143 @@
+"""Bot files: safetensors, which hold only numbers and text, with a checksum and the ruleset that they play."""
+
+import hashlib
+import json
+from collections.abc import Mapping
+from itertools import count, takewhile
+from pathlib import Path
+from typing import Any, Literal
+
+import numpy as np
+import safetensors.numpy
+from pydantic import BaseModel, ValidationError
+from safetensors import SafetensorError
+
+from certamen.agents.network import Bot, Layer
+from certamen.envs.engine.records import Array
+from certamen.envs.errors import AgentError, CertamenError, quoted
+from certamen.envs.files import read_limited, write_whole
+from certamen.envs.registry import find_ruleset, ruleset_names
+
+FORMAT = 1
+MAX_BYTES = 256 * 2**20
+_MAX_HEADER_BYTES = 2**20
+_ZIP = b"PK\x03\x04"
+
+
+class _Description(BaseModel):
+    ruleset: str
+    environment_version: int
+    activation: Literal["relu", "tanh"]
+    greedy: bool
+    recipe: dict[str, Any]
+
+
+def pack_tensors(kind: str, version: int, tensors: Mapping[str, Array], description: Mapping[str, Any]) -> bytes:
+    """The container that bots and checkpoints share."""
+    metadata = {"format": f"certamen {kind}", "format_version": str(version), "description": json.dumps(description)}
+    arrays = {name: np.ascontiguousarray(tensor) for name, tensor in tensors.items()}
+    return safetensors.numpy.save(arrays, metadata | {"sha256": _checksum(arrays, metadata["description"])})
+
+
+def unpack_tensors(kind: str, version: int, content: bytes, source: str) -> tuple[dict[str, Array], str]:
+    """The tensors, and the description as JSON text. `version` is the newest that this release can read."""
+    if content.startswith(_ZIP):
+        raise AgentError(
+            f"{source} is a zip file, as stable-baselines3 saves them. Opening one can run code, so Certamen does not. "
+            "If you trust it, convert it in Python, with the class that trained it in the place of MaskablePPO:\n"
+            '  certamen.from_sb3(MaskablePPO.load("model.zip"), "RULESET").save("bot.safetensors")'
+        )
+    header_size = int.from_bytes(content[:8], "little")
+    try:
+        if header_size > _MAX_HEADER_BYTES:
+            raise ValueError("it does not begin as a safetensors file does")
+        tensors = safetensors.numpy.load(content)
+        metadata = json.loads(content[8 : 8 + header_size]).get("__metadata__") or {}
+        stored_version = int(metadata.get("format_version", 0))
+    except (SafetensorError, ValueError, KeyError, TypeError) as error:
+        raise AgentError(f"{source} is damaged, or is not a {kind} file: {quoted(str(error))}") from None
+    if metadata.get("format") != f"certamen {kind}":
+        raise AgentError(f"{source} is not a {kind} file: its format is {quoted(metadata.get('format'))}")
+    if stored_version > version:
+        raise AgentError(
+            f"{source} is from a newer release ({kind} format {stored_version}); upgrade Certamen to open it"
+        )
+    if stored_version < 1 or metadata.get("sha256") != _checksum(tensors, metadata.get("description", "")):
+        raise AgentError(f"{source} is damaged: its checksum does not match")
+    return tensors, metadata.get("description", "")
+
+
+def _checksum(tensors: Mapping[str, Array], description: str) -> str:
+    digest = hashlib.sha256(description.encode())
+    for name in sorted(tensors):
+        digest.update(f"{name} {tensors[name].dtype} {tensors[name].shape}".encode() + tensors[name].tobytes())
+    return digest.hexdigest()
+
+
+def bot_bytes(bot: Bot) -> bytes:
+    tensors = {
+        f"{network}.{depth}.{part}": tensor
+        for network, layers in (("policy", bot.policy), ("value", bot.value))
+        for depth, layer in enumerate(layers)
+        for part, tensor in layer._asdict().items()
+    }
+    description = _Description(
+        ruleset=bot.ruleset,
+        environment_version=bot.version,
+        activation=bot.activation,
+        greedy=bot.greedy,
+        recipe=bot.recipe,
+    )
+    return pack_tensors("bot", FORMAT, tensors, description.model_dump(mode="json"))
+
+
+def refuse_existing(path: Path) -> None:
+    if path.exists():
+        raise CertamenError(
+            f"{path} exists already; choose another name, or pass --overwrite (overwrite=True in Python)"
+        )
+
+
+def save_bot(bot: Bot, path: Path, overwrite: bool = False) -> None:
+    if not overwrite:
+        refuse_existing(path)
+    write_whole(path, bot_bytes(bot))
+
+
+def load_bot(path: Path, ruleset: str | None = None) -> Bot:
+    return parse_bot(read_limited(path, MAX_BYTES, AgentError), str(path), ruleset)
+
+
+def parse_bot(content: bytes, source: str, ruleset: str | None = None) -> Bot:
+    """`source` names the file in messages. With `ruleset`, a bot for another one is refused."""
+    tensors, text = unpack_tensors("bot", FORMAT, content, source)
+    try:
+        about = _Description.model_validate_json(text)
+    except ValidationError:
+        raise AgentError(f"{source} is damaged: its description cannot be read") from None
+    if about.ruleset not in ([ruleset] if ruleset else ruleset_names()):
+        raise AgentError(f"{source} is a bot for {quoted(about.ruleset)}, not for {ruleset or 'any known ruleset'}")
+    game = find_ruleset(about.ruleset)
+    if about.environment_version != game.version:
+        age = "a newer" if about.environment_version > game.version else "an older"
+        raise AgentError(f"{source} is for {age} {game.name} (version {about.environment_version}, not {game.version})")
+    policy, value = _layers(tensors, "policy"), _layers(tensors, "value")
+    sizes_fit = _fits(policy, len(game.layout), len(game.actions)) and (not value or _fits(value, len(game.layout), 1))
+    if not sizes_fit or len(tensors) != 2 * len(policy + value):
+        raise AgentError(f"{source} is damaged: its networks do not fit {game.name}'s observation and actions")
+    return Bot(game.name, game.version, policy, value, about.activation, about.greedy, about.recipe)
+
+
+def _layers(tensors: Mapping[str, Array], network: str) -> list[Layer]:
+    names = ((f"{network}.{depth}.weight", f"{network}.{depth}.bias") for depth in count())
+    present = takewhile(lambda pair: all(name in tensors for name in pair), names)
+    return [Layer(tensors[weight], tensors[bias]) for weight, bias in present]
+
+
+def _fits(layers: list[Layer], inputs: int, outputs: int) -> bool:
+    for layer in layers:
+        shapes_fit = layer.bias.ndim == 1 and layer.weight.shape == (inputs, len(layer.bias))
+        if not shapes_fit or not all(tensor.dtype == np.float32 and np.isfinite(tensor).all() for tensor in layer):
+            return False
+        inputs = len(layer.bias)
+    return bool(layers) and inputs == outputs

@@ -1,0 +1,1 @@
+"""Monte Carlo search over a graph of positions, for games of any size."""

@@ -1,0 +1,179 @@
+"""A solved game: its figures, and the `optimal` agent that plays from its table."""
+
+import time
+from dataclasses import asdict, dataclass
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from certamen.agents.hidden import hides_something
+from certamen.agents.solver import storage
+from certamen.agents.solver.building import Limits, Progress, new_moves
+from certamen.agents.solver.graph import Graph
+from certamen.agents.solver.table import (
+    LOSS,
+    VALUE,
+    WIN,
+    Lookup,
+    assign_slots,
+    find_positions,
+    gather_mixes,
+    read_table,
+)
+from certamen.envs.engine.compiler import kernel
+from certamen.envs.engine.contract import BOTH, NONE
+from certamen.envs.engine.decisions import Decisions
+from certamen.envs.engine.records import Array
+from certamen.envs.errors import AgentError, CertamenError
+from certamen.envs.scenario import Scenario
+
+_LOAD = 0.8
+
+
+class Assessment(NamedTuple):
+    """Arrays of shape (decisions, actions), from the mover's point of view, and 0 where an action is illegal.
+
+    At a secret move, an action's figures are against the other side's mix.
+    """
+
+    mix: Array
+    returns: Array
+    wins: Array
+    exact: bool
+
+
+@dataclass(frozen=True)
+class Figures:
+    """All are side 0's, under perfect play by both. `seconds` is how long the solving took, cached or not."""
+
+    value: float
+    win: float
+    draw: float
+    loss: float
+    exploitability: float
+    states: int
+    seconds: float
+    sees_everything: bool
+
+
+@dataclass(frozen=True, repr=False)
+class Solution(Figures):
+    """It is also an agent, `optimal`, for this scenario only."""
+
+    scenario: Scenario
+    lookup: Lookup
+
+    def __repr__(self) -> str:
+        return f"<Solution of {self.scenario.name}: value {self.value:+.7f}, exploitability {self.exploitability:.1e}>"
+
+    @property
+    def ruleset(self) -> str:
+        return self.scenario.ruleset.name
+
+    def to_dict(self) -> dict[str, Any]:
+        return {name: getattr(self, name) for name in Figures.__annotations__}
+
+    def plays(self, decisions: Decisions) -> bool:
+        """Whether the decisions are from the game that was solved."""
+        same_rules = decisions.ruleset is self.scenario.ruleset
+        return same_rules and bool((decisions.positions["setup_words"] == self._opening["setup_words"]).all())
+
+    def probabilities(self, decisions: Decisions) -> Array:
+        return self._read(decisions, 0)[0]
+
+    def assess(self, decisions: Decisions) -> Assessment:
+        """Each action's exact value and chance of winning."""
+        mix, figures = self._read(decisions, len(decisions))
+        second = decisions.sides[:, None] == 1
+        returns = np.where(second, 0.0 - figures[..., VALUE], figures[..., VALUE])
+        return Assessment(mix, returns, np.where(second, figures[..., LOSS], figures[..., WIN]), True)
+
+    def outlook(self, decisions: Decisions) -> tuple[Array, bool]:
+        """Each side's chance of winning, at a position of any kind; and True, for exact."""
+        slots = np.empty(len(decisions), np.int64)
+        if self.plays(decisions):
+            find = self.scenario.ruleset.kernel(find_positions)
+            find(decisions.positions, self.lookup.keys, self._opening.copy(), new_moves(self.scenario), slots)
+            if self.lookup.keys[slots].all():
+                return self.lookup.figures[WIN + decisions.sides, slots].astype(np.float64), True
+        raise self._another_game()
+
+    def _another_game(self) -> AgentError:
+        return AgentError(f"this optimal agent was solved for {self.scenario.name}, and cannot play another game")
+
+    def _read(self, decisions: Decisions, assessed: int) -> tuple[Array, Array]:
+        ruleset, scratch = self.scenario.ruleset, self._opening.copy()
+        mix = np.zeros((len(decisions), len(ruleset.actions)), np.float32)
+        figures = np.zeros((assessed, len(ruleset.actions), 3))
+        moves, odds = new_moves(self.scenario), np.zeros(ruleset.scratch_size)
+        if (
+            not self.plays(decisions)
+            or ruleset.kernel(read_table)(decisions.positions, self.lookup, scratch, moves, odds, mix, figures) != NONE
+        ):
+            raise self._another_game()
+        return mix, figures
+
+    @cached_property
+    def _opening(self) -> Array:
+        return self.scenario.opening()
+
+
+def solve(
+    scenario: Scenario, limits: Limits | None = None, progress: Progress | None = None, cache: bool = True
+) -> Solution:
+    """Raises `TooLargeError` for a game past the limits."""
+    scenario.require_fixed("an exact answer")
+    if cache and (solution := cached_solution(scenario)):
+        return solution
+    figures, lookup = _solve_anew(scenario, limits, progress)
+    if cache:
+        storage.save(scenario, asdict(figures), lookup)
+    return Solution(**asdict(figures), scenario=scenario, lookup=lookup)
+
+
+def cached_solution(scenario: Scenario) -> Solution | None:
+    stored = storage.load(scenario)
+    return stored and Solution(**stored[0], scenario=scenario, lookup=stored[1])
+
+
+def _solve_anew(scenario: Scenario, limits: Limits | None, progress: Progress | None) -> tuple[Figures, Lookup]:
+    started = time.perf_counter()
+    report = progress or (lambda text: None)
+    graph = Graph(scenario, limits, progress, canonical=True)
+    report(f"Solving {len(graph):,} positions")
+    values, policy = graph.solve()
+    value, by_node = float(values[0]), [values.astype(np.float32)]
+    del values
+    report("Checking the answer against best responses")
+    exploitability = max(sum(graph.best_response_value(policy, side) for side in (0, 1)) / 2, 0.0)
+    chances = []
+    for side in (0, 1):
+        wins = graph.evaluate(policy, graph.winners == side)
+        chances.append(min(max(float(wins[0]), 0.0), 1.0))
+        by_node.append(wins.astype(np.float32))
+        del wins
+    secrets = _secret_mixes(graph, policy)
+    node_keys = graph.keys
+    del graph, policy
+    keys, slots = np.zeros(int(len(node_keys) / _LOAD) + 2, np.uint64), np.empty(len(node_keys), np.int32)
+    if not kernel(assign_slots)(node_keys, keys, slots):
+        raise CertamenError(f"two positions of {scenario.name} share a hash, so its answers cannot be stored")
+    table = np.zeros((3, len(keys)), np.float32)
+    for row, figures in zip(table, by_node, strict=True):
+        row[slots] = figures
+    win, loss = chances
+    draw = max(round(1 - win - loss, 10), 0.0)
+    seconds = time.perf_counter() - started
+    summary = Figures(value, win, draw, loss, exploitability, len(node_keys), seconds, hides_something(scenario))
+    return summary, Lookup(keys, table, *secrets)
+
+
+def _secret_mixes(graph: Graph, policy: Array) -> tuple[Array, Array, Array]:
+    nodes = np.flatnonzero(graph.kinds == BOTH)
+    nodes = nodes[np.argsort(graph.keys[nodes])]
+    first_choice = graph.arrays.first_choice
+    starts = np.concatenate([[0], np.cumsum(first_choice[nodes + 1] - first_choice[nodes], dtype=np.int64)])
+    mixes = np.empty(starts[-1], np.float32)
+    kernel(gather_mixes)(graph.arrays, nodes, policy, starts, mixes)
+    return graph.keys[nodes], starts, mixes
