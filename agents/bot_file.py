@@ -5,14 +5,14 @@ import json
 from collections.abc import Mapping
 from itertools import count, takewhile
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any
 
 import numpy as np
 import safetensors.numpy
 from pydantic import BaseModel, ValidationError
 from safetensors import SafetensorError
 
-from certamen.agents.network import Bot, Layer
+from certamen.agents.network import Activation, Bot, Layer
 from certamen.envs.engine.records import Array
 from certamen.envs.errors import AgentError, CertamenError, quoted
 from certamen.envs.files import read_limited, write_whole
@@ -27,7 +27,7 @@ _ZIP = b"PK\x03\x04"
 class _Description(BaseModel):
     ruleset: str
     environment_version: int
-    activation: Literal["relu", "tanh"]
+    activation: Activation
     greedy: bool
     recipe: dict[str, Any]
 

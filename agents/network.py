@@ -4,14 +4,14 @@ import os
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
 from certamen.envs.engine.decisions import Decisions
 from certamen.envs.engine.records import Array
 
-ACTIVATIONS = ("relu", "tanh")
+Activation = Literal["relu", "tanh"]
 
 
 class Layer(NamedTuple):
@@ -31,7 +31,7 @@ class Bot:
     version: int
     policy: Sequence[Layer]
     value: Sequence[Layer] = ()
-    activation: str = "relu"
+    activation: Activation = "relu"
     greedy: bool = False
     recipe: dict[str, Any] = field(default_factory=dict)
 

@@ -17,17 +17,23 @@ _HOMES = {
     "Decisions": "certamen.envs.engine.decisions",
     "Scenario": "certamen.envs.scenario",
     "ScenarioError": "certamen.envs.errors",
+    "Search": "certamen.agents.search.agent",
     "Strategy": "certamen.agents.strategy",
+    "TooLargeError": "certamen.agents.solver.building",
     "aec_env": "certamen.multiagent",
     "analyze": "certamen.analysis",
     "benchmark": "certamen.analysis",
     "compare": "certamen.analysis",
+    "exploit": "certamen.ground_truth",
+    "from_sb3": "certamen.bots",
     "load_agent": "certamen.lookup",
     "load_scenario": "certamen.lookup",
     "make_vec_env": "certamen.environments",
     "parallel_env": "certamen.multiagent",
     "register_ruleset": "certamen.registration",
+    "solve": "certamen.ground_truth",
     "sweep": "certamen.analysis",
+    "train": "certamen.bots",
 }
 
 __all__ = sorted(_HOMES)

@@ -167,7 +167,7 @@ def _read_root(tree: Tree, side: int) -> _Root:
 
 def _conclude(roots: list[_Root], side: int, found: Assessment, row: int) -> None:
     actions, secret = roots[0].actions, roots[0].secret
-    shares, values, wins = np.mean([root[1:4] for root in roots], axis=0, dtype=np.float64)
+    shares, values, wins = np.array([root[1:4] for root in roots], np.float64).mean(axis=0)
     returns = found.returns[row, actions] = 0.0 - values if side else values
     found.wins[row, actions] = np.clip(1 - wins if side else wins, 0, 1)
     if secret:

@@ -128,12 +128,12 @@ def _reach(tree: Tree, context: Context, below_root: bool) -> int:
         slot = slot + 1 & len(tree.slots) - 1
     index = NONE
     if counters.nodes < len(tree.nodes) and counters.moves + 2 * len(table.actions) <= len(tree.moves):
-        index = tree.slots[slot] = counters.nodes
+        index = tree.slots[slot] = int(counters.nodes)
         counters.nodes += 1
         copy_words(words, tree.states[index])
         _list_moves(tree, context, tree.nodes[index], mover)
         if mover == CHANCE:
-            return index
+            return int(index)
     _estimate(context, counters, mover)
     if index != NONE:
         node = tree.nodes[index]
@@ -142,7 +142,7 @@ def _reach(tree: Tree, context: Context, below_root: bool) -> int:
         node.seen = counters.simulations
         if mover == BOTH and not below_root:
             keep_pairs(tree, node)
-    return index
+    return int(index)
 
 
 def _list_moves(tree: Tree, context: Context, node: Node, mover: int) -> None:

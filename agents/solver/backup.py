@@ -75,10 +75,15 @@ def back_up(
     return NONE
 
 
+def look_one_move(graph: Arrays, play: Play, values: Array, work: Workspace, nodes: Array, found: Array) -> None:
+    for index in range(len(nodes)):
+        found[index] = _value_of(graph, play, values, work, nodes[index])
+
+
 def _extrapolate(nodes: Array, values: Array, history: Array, spans_to_go: int) -> None:
     """Note the values; or, with two earlier notes, jump to where their geometric approach is heading.
 
-    A duel that can drag on converges very slowly otherwise. Sweeps converge from any start, so a bad jump only costs time.
+    A duel that can drag on converges very slowly otherwise. Sweeps converge from any start, so a bad jump is harmless.
     """
     if spans_to_go:
         for index in range(len(nodes)):
@@ -115,7 +120,7 @@ def _value_of(graph: Arrays, play: Play, values: Array, work: Workspace, node: i
             ties = sign * values[graph.children[edge + index]] >= best - TIE
             play.policy[choice + index] = ties and _is_allowed(play, choice + index)
         normalise(play.policy[choice : choice + count], count)
-    return sign * best
+    return float(sign * best)
 
 
 def _is_allowed(play: Play, choice: int) -> bool:

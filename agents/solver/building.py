@@ -104,8 +104,9 @@ def _refusal(scenario: Scenario, store: Store, limits: Limits, room: float, memo
     )
     advice = next((module.TO_SHRINK for module in scenario.ruleset.modules if hasattr(module, "TO_SHRINK")), None)
     return TooLargeError(
-        f"{scenario.name} is too large to solve exactly: {store.counts[NODES]:,} positions used up {limit}, with more to "
-        f"come. To shrink it, {advice or 'lower the numbers that make a duel long'}. Or raise --memory, or use `search`."
+        f"{scenario.name} is too large to solve exactly: {store.counts[NODES]:,} positions used up {limit}, "
+        f"with more to come. To shrink it, {advice or 'lower the numbers that make a duel long'}. "
+        "Or raise --memory, or use the `search` agent."
     )
 
 

@@ -211,7 +211,7 @@ def _share_labels(labels: Array, rows: int, store: Store) -> int:
 def move_slots(old: Array, slots: Array) -> None:
     for index in range(len(old)):
         if old[index]:
-            place = np.int64(_home(old[index], slots))
+            place = int(np.int64(_home(old[index], slots)))
             while slots[place]:
                 place = place + 1 if place + 1 < len(slots) else 0
             slots[place] = old[index]

@@ -11,7 +11,7 @@ from certamen.agents.solver import backup
 from certamen.agents.solver.backup import Arrays, Play
 from certamen.agents.solver.building import Limits, Progress, grow
 from certamen.agents.solver.expansion import EDGES, LABELS, NODES, hash_states
-from certamen.agents.solver.matrix import new_workspace, solve_with_highs
+from certamen.agents.solver.matrix import Workspace, new_workspace, solve_with_highs
 from certamen.agents.solver.ordering import INSIDE, order_components
 from certamen.envs.engine.compiler import kernel, unchecked
 from certamen.envs.engine.contract import BOTH, NOBODY, NONE
@@ -127,6 +127,17 @@ class Graph:
         kernel(backup.value_choices)(self.arrays, answer.policy, answer.values, worth)
         return worth
 
+    def one_move_values(self, policy: Array, side: int, values: Array, nodes: Array) -> Array:
+        """Each node's value if the side follows `policy` there, against the best reply, and `values` hold after it."""
+        play = Play(np.array([side == 1, side == 0]), _EVERYTHING, policy, False)
+        found = np.empty(len(nodes))
+        kernel(backup.look_one_move)(self.arrays, play, values, self._workspace(), nodes, found)
+        return found
+
+    def nodes_of(self, side: int) -> Array:
+        """Where the side chooses."""
+        return np.flatnonzero((self.kinds == side) | (self.kinds == BOTH))
+
     def decisions(self, nodes: Array, sides: Array | int) -> Decisions:
         positions = np.zeros(len(nodes), self._opening.dtype)
         positions["setup_words"] = self._opening["setup_words"]
@@ -147,7 +158,7 @@ class Graph:
 
     def _batches(self) -> Iterator[tuple[int, Array]]:
         for side in (0, 1):
-            nodes = np.flatnonzero((self.kinds == side) | (self.kinds == BOTH))
+            nodes = self.nodes_of(side)
             for start in range(0, len(nodes), _ASKED_AT_ONCE):
                 yield side, nodes[start : start + _ASKED_AT_ONCE]
 
@@ -166,7 +177,7 @@ class Graph:
         )
         if len(play.policy) != self.choice_count or len(play.allowed) not in (0, self.choice_count):
             raise ValueError(f"this graph has {self.choice_count} choices")
-        work, history = new_workspace(self.scenario.ruleset.scratch_size), np.empty((2, self._cyclic_nodes))
+        work, history = self._workspace(), np.empty((2, self._cyclic_nodes))
         failed = None
         while (node := self._run(backup.back_up, self.arrays, play, values, work, history, cursor)) != NONE:
             if self.kinds[node] != BOTH or not all(free) or failed == (node, work.payoffs.tobytes()):
@@ -174,6 +185,9 @@ class Graph:
             failed = (node, work.payoffs.tobytes())
             self._solve_elsewhere(node, play, work.payoffs)
         return values
+
+    def _workspace(self) -> Workspace:
+        return new_workspace(self.scenario.ruleset.scratch_size)
 
     def _solve_elsewhere(self, node: int, play: Play, payoffs: Array) -> None:
         first, end = self.arrays.first_choice[node : node + 2]

@@ -1,0 +1,156 @@
+"""The compiled parts of training: sampling moves, looking ahead through the dice, and summing advantages."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from certamen.agents.solver.expansion import copy_words, settle
+from certamen.envs.engine.contract import BOTH, CHANCE, NOBODY, rules
+from certamen.envs.engine.duel import Position, Table, play, write_observation
+from certamen.envs.engine.records import Array
+from certamen.envs.engine.stream import pick, uniform
+
+OPEN, FIRST_HALF, SECOND_HALF, LONE_SECRET = range(4)
+"""Kinds of step. A secret move in self-play takes two: side 0's half, then side 1's."""
+
+
+class Steps(NamedTuple):
+    """A rollout, flat: a duel's next step lies `duels` rows further on."""
+
+    positions: Array
+    actions: Array
+    probabilities: Array  # of the legal actions, in their order
+    log_chances: Array  # of the actions taken
+    kinds: Array
+    self_play: Array
+
+
+class Leaves(NamedTuple):
+    """Decisions that steps may lead to, each with its step and its weight there, negative if side 1 decides."""
+
+    observations: Array
+    steps: Array
+    weights: Array
+
+
+def sample_actions(steps: Steps, tables: Array, logits: Array, seeds: Array) -> None:
+    """Fill in all of `steps` but its positions and `self_play`."""
+    table = tables[0]
+    for row in range(len(logits)):
+        position = steps.positions[row]
+        steps.kinds[row] = OPEN
+        if rules.mover(position.setup, position.state) == BOTH:
+            shared = rules.legal(position.setup, position.state, 1 - position.side, table.actions) > 1
+            steps.kinds[row] = FIRST_HALF + position.side if shared and steps.self_play[row] else LONE_SECRET
+        count = rules.legal(position.setup, position.state, position.side, table.actions)
+        highest, total, chances = np.float32(-np.inf), 0.0, steps.probabilities[row]
+        for choice in range(count):
+            highest = max(highest, logits[row, table.actions[choice]])
+        for choice in range(count):
+            chances[choice] = math.exp(logits[row, table.actions[choice]] - highest)
+            total += chances[choice]
+        for choice in range(count):
+            chances[choice] /= total
+        table.stream.counter = seeds[row]
+        choice = pick(chances, count, uniform(table.stream))
+        steps.actions[row], steps.log_chances[row] = table.actions[choice], math.log(chances[choice])
+
+
+def look_ahead(
+    steps: Steps,
+    duels: int,
+    low: int,
+    high: int,
+    ways: int,
+    scratch: Array,
+    tables: Array,
+    leaves: Leaves,
+    ended: Array,
+) -> int:
+    """Play each step's action `ways` times up to the next decision, with evenly spread dice and secret replies.
+
+    Adds the returns of duels that end to `ended`, lists the other positions as leaves, and returns how many there are.
+    """
+    table, work, previous, count = tables[0], scratch[0], scratch[1], 0
+    for row in range(low, high):
+        if not steps.self_play[row] or not _is_whole(steps, duels, row):
+            continue
+        position = steps.positions[row]
+        copy_words(position.setup_words, work.setup_words)
+        offset, second_offset, first_leaf = uniform(table.stream), uniform(table.stream), count
+        for way in range(ways):
+            copy_words(position.state_words, work.state_words)
+            point, second_point = (way + offset) / ways, (way * 0.6180339887 + second_offset) % 1.0
+            mover = _roll_on(steps, duels, row, work, table, point, second_point)
+            if mover == NOBODY:
+                ended[row] += rules.returns(work.setup, work.state) / ways
+                continue
+            different = np.uint64(count == first_leaf)
+            for word in range(len(work.state_words)):
+                different |= work.state_words[word] ^ previous.state_words[word]
+            if different:
+                copy_words(work.state_words, previous.state_words)
+                # Either side's view of a secret move will do, so they take turns.
+                side = way & 1 if mover == BOTH else mover
+                write_observation(work, side, table, leaves.observations[count])
+                leaves.steps[count], leaves.weights[count] = row, (1 - 2 * side) / ways
+                count += 1
+            else:
+                leaves.weights[count - 1] += math.copysign(1 / ways, leaves.weights[count - 1])
+    return count
+
+
+def _is_whole(steps: Steps, duels: int, row: int) -> bool:
+    """False for half of a secret move whose other half lies outside the rollout."""
+    kind = steps.kinds[row]
+    return not ((kind == FIRST_HALF and row + duels >= len(steps.kinds)) or (kind == SECOND_HALF and row < duels))
+
+
+def _roll_on(
+    steps: Steps, duels: int, row: int, work: Position, table: Table, point: float, second_point: float
+) -> int:
+    side, kind, mine = steps.positions[row].side, steps.kinds[row], steps.actions[row]
+    theirs = mine
+    if kind != OPEN:
+        count = rules.legal(work.setup, work.state, 1 - side, table.actions)
+        other_half = row + duels if kind == FIRST_HALF else row - duels
+        theirs = table.actions[0 if kind == LONE_SECRET else pick(steps.probabilities[other_half], count, point)]
+        point, second_point = second_point, uniform(table.stream)
+    mover, first, second = side if kind == OPEN else BOTH, theirs if side else mine, mine if side else theirs
+    while True:
+        play(work, mover, first, second)
+        mover = settle(work, table.actions, False)
+        if mover != CHANCE:
+            return mover
+        first = pick(table.odds, rules.chances(work.setup, work.state, table.odds), point)
+        point, second_point = second_point, uniform(table.stream)
+
+
+def sum_advantages(
+    steps: Steps,
+    values: Array,
+    expected: Array,
+    looked_ahead: bool,
+    rewards: Array,
+    dones: Array,
+    decay: float,
+    gains: Array,
+) -> None:
+    """Generalised advantages, all side 0's. `values` and the zeroed `gains` have one more step than the rest.
+
+    The halves of a secret move share what follows it. A half that lacks the other gets NaN.
+    """
+    duels, size = len(values) - len(rewards), len(rewards)
+    for row in range(size - 1, -1, -1):
+        last = row + duels if steps.kinds[row] == FIRST_HALF else row
+        if last < size:
+            after, value, gain = last + duels, rewards[last], 0.0
+            if not dones[last]:
+                other = after + duels if after + duels < size and steps.kinds[after] == FIRST_HALF else after
+                value, gain = (values[after] + values[other]) / 2, (gains[after] + gains[other]) / 2
+            value = expected[row] if looked_ahead and steps.self_play[row] else value
+            gains[row] = value - values[row] + decay * gain
+    for row in range(size):
+        if not _is_whole(steps, duels, row):
+            gains[row] = np.nan

@@ -1,0 +1,31 @@
+"""Everything that shapes a training run."""
+
+from pydantic import BaseModel, ConfigDict, Field, PositiveInt
+
+
+class Settings(BaseModel):
+    """Bonuses are in units of return, since advantages are not normalised."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
+
+    hidden: tuple[PositiveInt, ...] = Field((64, 64), min_length=1, max_length=8)
+    """Layer sizes, of the policy and of the value network alike."""
+    duels: int = Field(1024, ge=1, le=65_536)
+    """Played at once."""
+    rollout: int = Field(16, ge=2, le=1024)
+    """Decisions in each duel between updates."""
+    batch: int = Field(2048, ge=2)
+    epochs: int = Field(1, ge=1)
+    learning_rate: float = Field(3e-3, gt=0)
+    """At the start. It falls to a twentieth as the budget runs out."""
+    gae_lambda: float = Field(0.7, ge=0, le=1)
+    entropy: float = Field(0.03, ge=0)
+    """The bonus at the start. It halves after `entropy_steps`, and falls on towards `final_entropy`."""
+    final_entropy: float = Field(0.002, ge=0)
+    entropy_steps: int = Field(500_000, ge=1)
+    magnet: float = Field(0.2, ge=0)
+    """At secret moves, the pull towards the running average of the policy, which keeps mixes from cycling."""
+    average: float = Field(0.05, gt=0, le=1)
+    """How far the running average moves with each update. The bot is that average."""
+    lookahead: int = Field(4, ge=0, le=64)
+    """In self-play, how many ways each move's dice are rolled to average the luck out of it. 0 uses the one roll."""
