@@ -1,12 +1,14 @@
 """The `certamen` command."""
 
 import sys
+from typing import Annotated
 
 import typer
 
 from certamen.commands import analysis, playing, scenarios, solving, training
 from certamen.commands.common import announce_compiling
 from certamen.envs.errors import CertamenError
+from certamen.registration import import_plugin
 
 app = typer.Typer(
     help="Five tabletop wizard duels: train bots, play them, solve them, and find dominant strategies.",
@@ -18,6 +20,17 @@ app = typer.Typer(
 for group in (scenarios, playing, training, solving, analysis):
     for name, command in group.COMMANDS.items():
         app.command(name)(command)
+
+
+@app.callback()
+def load_plugins(
+    plugin: Annotated[
+        list[str] | None,
+        typer.Option(metavar="FILE", envvar="CERTAMEN_PLUGINS", help="A Python file or module that adds a ruleset."),
+    ] = None,
+) -> None:
+    for source in plugin or []:
+        import_plugin(source)
 
 
 def main() -> None:

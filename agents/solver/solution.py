@@ -163,7 +163,7 @@ def _solve_anew(scenario: Scenario, limits: Limits | None, progress: Progress | 
     for row, figures in zip(table, by_node, strict=True):
         row[slots] = figures
     win, loss = chances
-    draw = max(round(1 - win - loss, 10), 0.0)
+    draw = max(0.0, round(1 - win - loss, 10))
     seconds = time.perf_counter() - started
     summary = Figures(value, win, draw, loss, exploitability, len(node_keys), seconds, hides_something(scenario))
     return summary, Lookup(keys, table, *secrets)

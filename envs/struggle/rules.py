@@ -279,6 +279,9 @@ def _after_joining(setup: Setup, state: State) -> None:
     elif participants(setup, state, state.side) > 0:
         state.side, state.sorcerer, state.second = 1 - state.side, 0, True
     else:
+        state.sorcerer = 0
+        if not _find_decider(setup, state):
+            state.moments = min(state.moments, 3)  # no one can ever oppose it, and no hindrance lasts longer
         _decide(setup, state, NONE, False)
 
 

@@ -1,0 +1,47 @@
+"""Everything that a ruleset of your own is made from, under one name. See docs/adding-a-ruleset.md."""
+
+from certamen.agents.heuristics import register_styles
+from certamen.envs.actions import Actions
+from certamen.envs.dice import Dice
+from certamen.envs.document import Document, Section, Sheet
+from certamen.envs.engine.contract import BOTH, CHANCE, NOBODY, NONE
+from certamen.envs.engine.records import Array, Flag, Float64, Int8, Int16, Int64, Record
+from certamen.envs.engine.stream import Stream, between, happens
+from certamen.envs.fields import OneOf, Ratings, Real, SomeOf, Whole, entry, number
+from certamen.envs.ruleset import Ruleset
+from certamen.envs.story import Event, Story
+from certamen.envs.view import Feature
+
+__all__ = [
+    "BOTH",
+    "CHANCE",
+    "NOBODY",
+    "NONE",
+    "Actions",
+    "Array",
+    "Dice",
+    "Document",
+    "Event",
+    "Feature",
+    "Flag",
+    "Float64",
+    "Int8",
+    "Int16",
+    "Int64",
+    "OneOf",
+    "Ratings",
+    "Real",
+    "Record",
+    "Ruleset",
+    "Section",
+    "Sheet",
+    "SomeOf",
+    "Story",
+    "Stream",
+    "Whole",
+    "between",
+    "entry",
+    "happens",
+    "number",
+    "register_styles",
+]
