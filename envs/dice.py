@@ -20,9 +20,9 @@ class Throw(NamedTuple):
 class FacesNeededError(ActionError):
     """The faces given ran out before the roll did; the attributes say what to throw next."""
 
-    def __init__(self, label: str, size: int, count: int) -> None:
+    def __init__(self, side: int, label: str, size: int, count: int) -> None:
         super().__init__(f"more faces are needed: {count}d{size} for {label}")
-        self.label, self.size, self.count = label, size, count
+        self.side, self.label, self.size, self.count = side, label, size, count
 
 
 class Dice:
@@ -38,7 +38,7 @@ class Dice:
         if self._random:
             faces = tuple(self._random.choices(range(1, size + 1), k=count))
         elif len(self.unused) < count:
-            raise FacesNeededError(label, int(size), count - len(self.unused))
+            raise FacesNeededError(int(side), label, int(size), count - len(self.unused))
         else:
             faces, self.unused = tuple(self.unused[:count]), self.unused[count:]
             for face in faces:

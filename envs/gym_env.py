@@ -24,7 +24,7 @@ class DuelEnv(LearnerSeat, gym.Env[Array, np.int64]):
     `settings` are those of `Slots`: `opponent`, `side`, `max_steps` and `on_illegal`.
     """
 
-    metadata = {"render_modes": ["ansi", "human"], "render_fps": 2}  # noqa: RUF012
+    metadata = {"render_modes": ["ansi", "human", "rgb_array"], "render_fps": 2}  # noqa: RUF012
 
     def __init__(self, scenario: Scenario, render_mode: str | None = None, **settings: Any) -> None:
         if render_mode not in (None, *self.metadata["render_modes"]):
@@ -125,13 +125,18 @@ class DuelEnv(LearnerSeat, gym.Env[Array, np.int64]):
         return self._told
 
     def render(self) -> Any:
-        """The duel as the learner's side knows it: all of it as text ("ansi"), or printed as it goes ("human")."""
+        """The duel as the learner's side knows it: as text ("ansi"), printed as it goes ("human"), or drawn."""
         if self.render_mode is None:
             return None
         told = self.playthrough()
-        lines = told.narration(self._side)
+        forfeit = ""
         if told.mover != NOBODY and self.slots.reports["terminated"][0]:
-            lines.append(f"{told.story(self._side).name(told.state, self._side)} forfeits by an illegal action.")
+            forfeit = f"{told.story(self._side).name(told.state, self._side)} forfeits by an illegal action."
+        if self.render_mode == "rgb_array":
+            from certamen.envs.drawing_raster import rasterised
+
+            return rasterised(told.picture(self._side, banner=forfeit))
+        lines = told.narration(self._side) + [forfeit] * bool(forfeit)
         if self.render_mode == "ansi":
             return "\n".join([*lines, "", *told.story(self._side).status(told.state)]) + "\n"
         print(*(line + "\n" for line in lines[self._printed :]), sep="", end="")

@@ -2,16 +2,21 @@
 
 import random
 from collections.abc import Iterable
+from typing import Any
 
 import numpy as np
 
 from certamen.envs.dice import Dice, Throw
-from certamen.envs.engine.contract import BOTH, CHANCE, NOBODY, NONE
+from certamen.envs.engine.contract import BOTH, CHANCE, NOBODY
 from certamen.envs.engine.decisions import Decisions
 from certamen.envs.engine.records import blank, copied
 from certamen.envs.errors import ActionError
 from certamen.envs.scenario import Scenario
 from certamen.envs.story import Event, Story
+
+
+def sides_of(mover: int) -> tuple[int, ...]:
+    return {0: (0,), 1: (1,), BOTH: (0, 1)}.get(mover, ())
 
 
 class Playthrough:
@@ -36,7 +41,7 @@ class Playthrough:
 
     @property
     def sides_to_move(self) -> tuple[int, ...]:
-        return {0: (0,), 1: (1,), BOTH: (0, 1)}.get(self.mover, ())
+        return sides_of(self.mover)
 
     @property
     def winner(self) -> int:
@@ -50,8 +55,24 @@ class Playthrough:
     def legal(self, side: int) -> list[int]:
         if side not in self.sides_to_move:
             return []
+        return self.legal_in(self.state, side)
+
+    def legal_in(self, state: Any, side: int) -> list[int]:
+        """The actions of a side that is to move in some position of this duel."""
         actions = np.zeros(self.ruleset.scratch_size, np.int64)
-        return [int(action) for action in actions[: self._rules.legal(self.setup, self.state, side, actions)]]
+        return [int(action) for action in actions[: self._rules.legal(self.setup, state, side, actions)]]
+
+    def had_a_choice(self, event: Event, side: int) -> bool:
+        return side in sides_of(event.mover) and len(self.legal_in(event.before, side)) > 1
+
+    def state_after(self, count: int) -> Any:
+        """The position once the first `count` events had happened."""
+        return self.events[count].before if count < len(self.events) else self.state
+
+    def rewind(self, count: int) -> None:
+        """Keep only the first `count` events."""
+        self.state = self.state_after(count)
+        del self.events[count:]
 
     def odds(self) -> list[float]:
         """The probability of each outcome of the roll that is due."""
@@ -82,6 +103,13 @@ class Playthrough:
         self._play((int(outcome),), tuple(dice.throws))
         self._play_forced()
 
+    def move_at_random(self, chance: random.Random) -> None:
+        """Whatever is due: the dice, or legal actions drawn evenly."""
+        if self.mover == CHANCE:
+            self.roll(chance)
+        else:
+            self.choose(*(chance.choice(self.legal(side)) for side in self.sides_to_move))
+
     def follow(self, first: int, second: int, faces: random.Random) -> None:
         """Repeat one move that a kernel made, forced or not. For a roll, find faces that show its outcome."""
         throws: tuple[Throw, ...] = ()
@@ -101,11 +129,21 @@ class Playthrough:
         lines = [] if since else story.opening()
         lines += [line for event in self.events[since:] for line in story.tell(event)]
         if self.mover == NOBODY:
-            lines.append(
-                "The duel is a draw." if self.winner == NONE else f"{story.name(self.state, self.winner)} wins."
-            )
-            lines += story.aftermath(self.events)
+            lines += [story.verdict(self.state, self.winner), *story.aftermath(self.events)]
         return lines
+
+    def picture(self, viewer: int | None = None, count: int | None = None, banner: str = "") -> str:
+        """The table as SVG, now or after `count` events. A finished duel has its verdict as the banner."""
+        from certamen.envs.drawing import Canvas
+
+        events, story, canvas = self.events[:count], self.story(viewer), Canvas()
+        state = self.state_after(len(events))
+        story.draw(canvas, state, events)
+        if self.mover == NOBODY and len(events) == len(self.events):
+            banner = story.verdict(state, self.winner)
+        if banner:
+            canvas.banner(banner)
+        return canvas.svg(". ".join(story.status(state)) or "The table")
 
     def _legal_action(self, side: int, choice: int | str) -> int:
         story, legal = self.story(), self.legal(side)

@@ -1,14 +1,20 @@
 """A ritual duel in words and dice."""
 
 from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
 from certamen.envs.circles import rules
 from certamen.envs.circles.rules import EFFECTS, ELEMENTS, LADDER, Setup, State
 from certamen.envs.dice import Dice, shown
 from certamen.envs.engine.contract import BOTH, CHANCE, NONE
-from certamen.envs.story import Event, Story, counted
+from certamen.envs.engine.records import copied
+from certamen.envs.story import Card, Event, Parts, Story, counted, percent
+
+if TYPE_CHECKING:
+    from certamen.envs.drawing import Canvas
 
 GRADE_WORDS = ("a failure", "a partial success", 'a low success ("yes, but")', 'a high success ("yes, and")')
+_NOUNS = ("strike", "hex", "cleansing", "infusion", "regeneration")
 
 
 class CirclesStory(Story):
@@ -24,7 +30,9 @@ class CirclesStory(Story):
         return rules.grade_of(magic + addition - against)
 
     def circle_name(self, index: int) -> str:
-        return str(self.document.circle_names[index])
+        """A bare number would be mistaken for a place in a menu, or for the index in `move:2`."""
+        name = str(self.document.circle_names[index])
+        return f"circle {name}" if name.isdecimal() else name
 
     def label(self, action: int) -> str:
         if rules.MOVE <= action < rules.MOVE + self.setup.circle_count:
@@ -32,10 +40,8 @@ class CirclesStory(Story):
         return super().label(action)
 
     def opening(self) -> list[str]:
-        return [
-            f"{sheet.name} has a magic d{sheet.magic_die}, {sheet.energy} energy and {counted(sheet.traits, 'trait')}."
-            for sheet in self.document.duelists
-        ]
+        first, second = (sheet.name for sheet in self.document.duelists)
+        return [f"{first} and {second} step into the pattern, which will last {counted(self.setup.rounds, 'round')}."]
 
     def tell(self, event: Event) -> list[str]:
         if event.mover == BOTH:
@@ -59,16 +65,18 @@ class CirclesStory(Story):
         if event.mover == CHANCE:
             against, magic = event.throws
             addition = rules.attempt(self.setup, before, before.actor, before.effect, before.tapped)[1]
-            rolled = f"d{magic.size} {shown([magic])}{f' {addition:+}' if addition else ''}"
-            return [f"{name} rolls {rolled} against d{against.size} {shown([against])}: {GRADE_WORDS[action]}."]
+            rolled = f"{shown([magic])}{f' {addition:+}' if addition else ''} on the magic d{magic.size}"
+            return [f"Against {shown([against])} on a d{against.size}, {name} rolls {rolled}: {GRADE_WORDS[action]}."]
         if before.phase == rules.PICK_CIRCLE:
             where = self.circle_name(event.after.sides[before.actor].circle)
             return [f"{name} {'stays in' if action == rules.STAY else 'moves to'} {where}."]
         if before.phase == rules.PICK_EFFECT:
             return [f"{name} {'taps energy and ' * bool(event.after.tapped)}tries to {EFFECTS[event.after.effect]}."]
         if before.phase == rules.PICK_BONUS:
-            return [f"{name} also works a small {EFFECTS[action - rules.BONUS]}."]
-        return [f"{name} exhausts a trait, for {GRADE_WORDS[before.grade + 1]}."] * (action == rules.EXHAUST)
+            return [f"{name} adds a small {_NOUNS[action - rules.BONUS]}."]
+        if action == rules.KEEP:
+            return [f"{name} lets the outcome stand."]
+        return [f"{name} exhausts a trait, for {GRADE_WORDS[before.grade + 1]}."]
 
     def _changes(self, event: Event) -> list[str]:
         lines = []
@@ -98,4 +106,132 @@ class CirclesStory(Story):
 
     def aftermath(self, events: Sequence[Event]) -> list[str]:
         first, second = (me.energy for me in events[-1].after.sides)
-        return [f"The pattern faded with their energy at {first} and {second}."] if first and second else []
+        if first and second:
+            return [f"The pattern faded with their energy at {first} and {second}."]
+        return [f"{self.name(events[-1].after, int(first > 0))} has no energy left, and the pattern goes dark."]
+
+    def cards(self) -> list[Card]:
+        sheets = [
+            self.card(sheet, side, {"Magic die": f"d{sheet.magic_die}", "Energy": sheet.energy, "Traits": sheet.traits})
+            for side, sheet in enumerate(self.document.duelists)
+        ]
+        pattern = {self.circle_name(index): self._describe(index) for index in range(self.setup.circle_count)}
+        return [*sheets, Card("The pattern", NONE, pattern)]
+
+    def _describe(self, index: int) -> str:
+        circle, others = self.setup.circles[index], range(self.setup.circle_count)
+        joins = {
+            "touches": [other for other in others if circle.adjacent[other]],
+            "linked to": [other for other in others if circle.linked[other] or self.setup.circles[other].linked[index]],
+        }
+        notes = [f"holds {circle.capacity}"] + [counted(circle.barriers, "barrier")] * int(circle.barriers > 0)
+        notes += [f"{ELEMENTS[circle.element]} at first"] * int(circle.element != NONE)
+        notes += [f"{way} {', '.join(map(self.circle_name, found))}" for way, found in joins.items() if found]
+        return "; ".join(notes)
+
+    def question(self, state: State, side: int, part: str) -> str:
+        if state.phase == rules.PICK_CIRCLE:
+            return "You hold the Edge. Where do you stand?" if side == state.edge else "You must move. Where to?"
+        if state.phase == rules.PICK_TRAIT:
+            return f"That is {GRADE_WORDS[state.grade]}. Do you exhaust a trait to raise it?"
+        return {
+            "die": "Which difficulty die do you declare?",
+            "stance": "Which stance do you take?",
+            "effect": "Which effect do you attempt?",
+            "tap": "Do you tap energy for it?",
+            "bonus": "Yes, and: which small effect do you add?",
+        }[part]
+
+    def caption(self, part: str, value: str) -> str:
+        if part == "tap":
+            return "Tap energy" if value == "yes" else "No tap"
+        return (
+            self.circle_name(int(value))
+            if part == "move"
+            else f"d{value}"
+            if part == "die"
+            else (value or part).title()
+        )
+
+    def preview(self, state: State, side: int, parts: Parts) -> str:
+        me = state.sides[side]
+        if state.phase == rules.PICK_DIE:
+            return self._declaration_preview(state, side, parts)
+        if state.phase == rules.PICK_CIRCLE:
+            there = int(parts.get("move", me.circle))
+            steps = self.setup.circles[there].range[state.sides[1 - side].circle]
+            return f"range {steps:+} to {self.name(state, 1 - side)}; {self._ground(state, there, me.stance)}"
+        if state.phase == rules.PICK_TRAIT:
+            grade = state.grade + ("exhaust" in parts)
+            then = {rules.LOW: ", then lose 1 energy" * int(me.energy > 1)}.get(grade, "")
+            return (
+                f"{rules.GRADES[grade]}: {self._result(state, side, state.effect, rules.size_of(me.die, grade))}{then}"
+            )
+        if state.phase == rules.PICK_BONUS:
+            return self._result(state, side, EFFECTS.index(parts["bonus"]), 1)
+        effect, tapped = EFFECTS.index(parts["effect"]), parts.get("tap") == "yes"
+        result = self._result(state, side, effect, rules.size_of(me.die, rules.HIGH))
+        odds = self._odds(side, *rules.attempt(self.setup, state, side, effect, tapped))
+        return f"{odds}{'; costs 1 energy' * tapped}" if "tap" in parts else f"at full power {result}; {odds}"
+
+    def _declaration_preview(self, state: State, side: int, parts: Parts) -> str:
+        rung = LADDER.index(int(parts["die"]))
+        if "stance" not in parts or sum(self.setup.elements) == 1:
+            return f"power {rules.size_of(rung, rules.HIGH)}; before any steps, {self._odds(side, rung, 0)}"
+        stance, circles = ELEMENTS.index(parts["stance"]), range(self.setup.circle_count)
+        notes = []
+        for steps, way in ((-1, "easier"), (1, "harder")):
+            if found := [index for index in circles if rules.circle_steps(state.infusions[index], stance) == steps]:
+                notes.append(f"a step {way} in {', '.join(map(self.circle_name, found))}")
+        return "; ".join(notes) or "no circle helps or hinders it"
+
+    def _ground(self, state: State, circle: int, stance: int) -> str:
+        element = state.infusions[circle]
+        if element == NONE:
+            return "not infused"
+        return ELEMENTS[element] + ("", ", a step harder", ", a step easier")[rules.circle_steps(element, stance)]
+
+    def _odds(self, side: int, difficulty: int, addition: int) -> str:
+        magic = self.setup.duelists[side].magic_die
+        _, partial, low, high = (rules.grade_chance(magic, difficulty, addition, grade) for grade in range(4))
+        dice = f"d{LADDER[magic]}{f'{addition:+}' if addition else ''} against d{LADDER[difficulty]}"
+        return f"{dice}: {percent(low + high)} full, {percent(partial)} partial"
+
+    def _result(self, state: State, side: int, effect: int, size: int) -> str:
+        """What the effect would change, found by working it on a copy."""
+        trial = copied(state)
+        if size:
+            rules._work(self.setup, trial, effect, size)
+        changes = [
+            f"{'your' if who == side else 'their'} {trait} goes to {new[trait]}"
+            for who, (old, new) in enumerate(zip(state.sides, trial.sides, strict=True))
+            for trait in ("energy", "hex")
+            if old[trait] != new[trait]
+        ]
+        here = state.sides[side].circle
+        if trial.infusions[here] != state.infusions[here]:
+            changes.append(f"your circle takes {ELEMENTS[trial.infusions[here]]}")
+        return ", ".join(changes) or "nothing changes"
+
+    def primer(self) -> list[str]:
+        reach = "along touching or linked circles" if self.setup.movement else "to any circle with room"
+        return [
+            f"Drain the other duelist's energy, or have more when the pattern fades after round {self.setup.rounds}.",
+            "Each round both declare in secret a difficulty die and a stance. The larger die takes the Edge, and has "
+            "more power (half its size), but is harder to beat.",
+            f"From round 2 the duelist without the Edge must move, {reach}; then its holder may, and acts first.",
+            "To act, roll your magic die against the difficulty die. That die steps up for each hex on you and for a "
+            "circle that opposes your stance (fire and water, air and earth), and down for one that shares it. "
+            "A strike or hex is a step easier in the same circle, and a step harder for each barrier and for circles "
+            "that do not touch. Tapping 1 energy adds 2 to the roll.",
+            "Short by 2 or more, you fail. Short by 1 or level, you work at half power. Ahead by 1 or 2, you work at "
+            "full power and lose 1 energy. Ahead by 3, you work at full power and add a small second effect. "
+            "Exhausting a trait raises the outcome one grade.",
+            "Strike drains energy and regenerate restores it; hex makes rolls harder until cleansed; infuse gives your "
+            "circle the element of your stance.",
+        ]
+
+    def draw(self, canvas: "Canvas", state: State, events: Sequence[Event]) -> None:
+        from certamen.envs.circles.drawing import draw_table
+
+        draw_table(canvas, self, state, events)

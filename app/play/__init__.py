@@ -1,0 +1,1 @@
+"""One game loop for people (`session`), its saved files and its coach, and the terminal in front of it."""

@@ -1,0 +1,68 @@
+"""A duel's narration in passages, with its dice picked out so that a front end can draw them."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from certamen.envs.dice import shown
+from certamen.envs.playthrough import Playthrough
+from certamen.envs.story import Event, Story
+
+_FACES = re.compile(r"(\[\d+(?: \d+)*\])")
+
+
+class Die(NamedTuple):
+    size: int
+    face: int
+    hit: bool
+
+
+Line = list[str | list[Die]]
+
+
+@dataclass
+class Passage:
+    """What the viewer learns from the events `start` up to `end`. Unseen events never make a passage of their own."""
+
+    start: int
+    end: int
+    lines: list[Line]
+
+    @property
+    def text(self) -> str:
+        return " ".join("".join(map(_text, line)) for line in self.lines)
+
+
+def passages(duel: Playthrough, viewer: int | None, since: int = 0) -> list[Passage]:
+    """The events from index `since` on."""
+    story = duel.story(viewer)
+    told: list[Passage] = []
+    for index in range(since, len(duel.events)):
+        event = duel.events[index]
+        lines = list(_lines(story, event))
+        if told and (story.hides_move(event) or not lines):
+            told[-1].end = index + 1
+            told[-1].lines += lines
+        elif lines:
+            told.append(Passage(index, index + 1, lines))
+    return told
+
+
+def _lines(story: Story, event: Event) -> Iterator[Line]:
+    untold = list(event.throws)
+    for sentence in story.tell(event):
+        line: Line = []
+        for piece in _FACES.split(sentence):
+            throw = next((throw for throw in untold if shown([throw]) == piece), None)
+            if throw is None:
+                line.append(piece)
+                continue
+            untold.remove(throw)
+            hits = story.hits(event, throw)
+            line.append([Die(throw.size, face, bool(hit)) for face, hit in zip(throw.faces, hits, strict=True)])
+        yield line
+
+
+def _text(piece: str | list[Die]) -> str:
+    return piece if isinstance(piece, str) else f"[{' '.join(str(die.face) for die in piece)}]"
