@@ -24,12 +24,12 @@ from certamen.envs.engine.env_kernels import (
     run_slots,
 )
 from certamen.envs.engine.records import Array, dtype_of
-from certamen.envs.errors import ActionError, CertamenError, quoted, unknown
+from certamen.envs.errors import ActionError, CertamenError, quoted
 from certamen.envs.ruleset import Ruleset
 from certamen.envs.scenario import Scenario
+from certamen.envs.step_checks import NOT_LIVE, check_on_illegal, illegal_action, malformed_action, step_limit
 from certamen.envs.threads import core_count, in_shares
 
-ON_ILLEGAL = ("forfeit", "raise", "random")
 OUTCOMES = np.array(["draw", "win", "loss"], object)  # by a result's outcome: 0, 1, -1
 _SLOTS_PER_THREAD = 2048  # below this, handing work to a thread costs more than it saves
 
@@ -65,8 +65,7 @@ class Slots:
         threads: int | None = None,
         find_agent: AgentFinder = as_given,
     ) -> None:
-        if on_illegal not in ON_ILLEGAL:
-            raise CertamenError(unknown("on_illegal", on_illegal, ON_ILLEGAL))
+        check_on_illegal(on_illegal)
         self.scenario = scenario
         self.ruleset = scenario.ruleset
         self.batch = Batch(scenario, size, side=side)
@@ -104,10 +103,7 @@ class Slots:
 
     @max_steps.setter
     def max_steps(self, limit: int | None) -> None:
-        if limit is not None and not (isinstance(limit, int | np.integer) and 1 <= limit < 2**62):
-            raise CertamenError(f"max_steps must be a whole number of at least 1, or None, not {quoted(limit)}")
-        self._max_steps = limit
-        self.settings["max_steps"] = limit or 2**62
+        self.settings["max_steps"], self._max_steps = step_limit(limit), limit
 
     def set_opponent(self, opponent: Any) -> None:
         if opponent is None:
@@ -168,18 +164,19 @@ class Slots:
         return notable
 
     def refusal(self, row: int, action: object, live: bool) -> ActionError:
-        names = self.ruleset.actions.names
         where = f"environment {row}: " if len(self.masks) > 1 else ""
         if not live:
-            return ActionError(f"{where}no duel is under way; call reset() first")
-        if not isinstance(action, int | np.integer) or not 0 <= action < len(names):
-            return ActionError(f"{where}an action is a whole number from 0 to {len(names) - 1}, not {quoted(action)}")
-        legal = ", ".join(names[index] for index in np.flatnonzero(self.masks[row])[:12])
-        return ActionError(f"{where}{names[action]} is not legal now; among the legal actions are {legal}")
+            return ActionError(where + NOT_LIVE)
+        if not isinstance(action, int | np.integer) or not 0 <= action < len(self.ruleset.actions):
+            return ActionError(where + malformed_action(self.ruleset, action))
+        return ActionError(where + illegal_action(self.ruleset, int(action), self.masks[row]))
 
     def _accept(self, given: Any) -> None:
         """Check all the actions before any is played."""
-        actions = np.asarray(given)
+        try:
+            actions = np.asarray(given)
+        except ValueError:
+            raise ActionError(f"step takes {len(self.actions)} whole numbers, not {quoted(given)}") from None
         if actions.shape != self.actions.shape or actions.dtype.kind not in "iu":
             raise ActionError(
                 f"step takes {len(self.actions)} whole numbers, not {actions.dtype} of shape {actions.shape}"
