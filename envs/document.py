@@ -1,15 +1,18 @@
 """The tables that every scenario file has, and their way into a setup record and back."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any, Self
+from typing import Annotated, Any, Self
 
-from pydantic import BaseModel, ConfigDict, model_validator
+from pydantic import BaseModel, ConfigDict, Field, model_validator
 from pydantic.fields import FieldInfo
 
-from certamen.envs.fields import Name, Named, Text, entry, with_known_keys
+from certamen.envs.fields import Name, Named, Text, Whole, entry, normalised, with_known_keys
 
 STAND_IN_NAMES = ("Alder", "Bryony", "Corvin", "Dara", "Elowen", "Fenn")
 """For drawn characters."""
+
+FORMAT = 1
+"""The version of the scenario file. A file that gives none is of format 1."""
 
 
 class Section(BaseModel):
@@ -54,9 +57,23 @@ class Document(Section):
     """A whole scenario file. A ruleset's subclass gives `rules` and `duelists` its own types."""
 
     ruleset: str = entry("which game this is")
+    format: Annotated[Whole, Field(ge=1, le=FORMAT)] = entry("the version of this kind of file", 1)
     title: Text | None = entry("shown to players; no effect on play", None)
     rules: Section = Section()
     duelists: Sequence[Sheet]
+
+    @model_validator(mode="before")
+    @classmethod
+    def _explain_strange_keys(cls, table: Any) -> Any:
+        """The two usual reasons for an unknown key at the top of a file."""
+        given = {normalised(key): value for key, value in table.items()} if isinstance(table, Mapping) else {}
+        if isinstance(version := given.get("format"), int) and version > FORMAT:
+            raise ValueError(f"format: this file needs a later release of Certamen; this one reads format {FORMAT}")
+        rules: Any = cls.model_fields["rules"].annotation
+        for key in given:
+            if key in rules.model_fields and key not in cls.model_fields:
+                raise ValueError(f"{key}: this key belongs under the heading [rules]")
+        return table
 
     @model_validator(mode="after")
     def _check_duelists(self) -> Self:

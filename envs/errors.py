@@ -4,7 +4,14 @@ from collections.abc import Iterable
 from difflib import get_close_matches
 from reprlib import Repr
 
-_BRIEF = Repr()
+
+class _Brief(Repr):
+    def repr_int(self, x: int, level: int) -> str:
+        # Python refuses to write out an integer of thousands of digits.
+        return super().repr_int(x, level) if x.bit_length() < 1000 else "a huge number"
+
+
+_BRIEF = _Brief()
 _BRIEF.maxstring = 60
 _BRIEF.maxlevel = 2
 
@@ -33,7 +40,8 @@ def quoted(value: object) -> str:
 def unknown(kind: str, given: object, known: Iterable[str]) -> str:
     """The message for a name that is not among `known`, with the nearest one that is."""
     names = list(known)
-    nearest = get_close_matches(str(given)[:100].casefold(), names, n=1, cutoff=0)
+    spelling = given[:100] if isinstance(given, str) else quoted(given)
+    nearest = get_close_matches(spelling.casefold(), names, n=1, cutoff=0)
     hint = f"; did you mean {nearest[0]!r}?" if nearest else ""
     listing = f" (choose from {', '.join(names)})" if 1 < len(names) <= 16 else ""
     return f"unknown {kind} {quoted(given)}{hint}{listing}"

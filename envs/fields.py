@@ -24,7 +24,7 @@ def normalised(name: object) -> object:
     """A key or a name in the one spelling that the code uses. Anything but text is left as it is."""
     if not isinstance(name, str):
         return name
-    name = re.sub(r"[\s-]+", "_", name.strip().casefold())
+    name = re.sub(r"[\s-]+", "_", unicodedata.normalize("NFKC", name).strip().casefold())
     return _SPELLINGS.get(name, name)
 
 

@@ -10,7 +10,7 @@ from typing import BinaryIO
 
 from platformdirs import user_cache_path
 
-from certamen.envs.errors import CertamenError
+from certamen.envs.errors import CertamenError, quoted
 
 _DIGEST_BYTES = hashlib.sha256().digest_size
 
@@ -33,7 +33,9 @@ def replacing(path: Path) -> Iterator[BinaryIO]:
 def write_whole(path: Path, content: bytes) -> None:
     """Write a user's file atomically, or say why that cannot be done."""
     try:
-        with replacing(path) as file:
+        if path.exists() and not path.is_file():
+            raise CertamenError(f"cannot write {path}: it is a folder or a device, not a file")
+        with replacing(Path(os.path.realpath(path))) as file:  # a link stays a link
             file.write(content)
     except OSError as error:
         raise CertamenError(f"cannot write {path}: {error.strerror}") from error
@@ -46,6 +48,8 @@ def read_limited(path: Path, limit: int, refusal: type[CertamenError]) -> bytes:
             content = file.read(limit + 1)
     except OSError as error:
         raise refusal(f"cannot read {path}: {error.strerror}") from error
+    except ValueError as error:
+        raise refusal(f"cannot read {quoted(str(path))}: {error}") from error
     if len(content) > limit:
         raise refusal(f"{path}: the file is over the limit of {limit:,} bytes")
     return content

@@ -143,7 +143,7 @@ def _named(text: str, ruleset: Ruleset | None) -> Scenario:
         return _shipped(find_ruleset(prefix), name or "default")
     if ruleset is not None and text.casefold() in shipped_names(ruleset):
         return _shipped(ruleset, text.casefold())
-    path = Path(text).expanduser()
+    path = Path(os.path.expanduser(text))  # noqa: PTH111 - Path.expanduser raises for an unknown user
     if path.suffix or len(path.parts) > 1 or os.path.isfile(path):  # noqa: PTH113 - false, not an error, if too long
         return load_scenario(path)
     known = ruleset_names() + (shipped_names(ruleset) if ruleset else [])

@@ -1,8 +1,10 @@
 """Reads scenario files into checked documents, with messages that name the place, and writes them with comments."""
 
+import re
 import tomllib
 from collections.abc import Mapping
 from pathlib import Path
+from textwrap import shorten
 from typing import Any, TypeVar
 
 from pydantic import ValidationError
@@ -31,14 +33,23 @@ def parse_table(content: bytes, source: str) -> dict[str, Any]:
     if any(line.count(b".") > _MAX_DOTS for line in content.splitlines()):
         raise ScenarioError(f"{source}: a line has more than {_MAX_DOTS} dots, so it nests too deeply")
     try:
-        return tomllib.loads(content.decode("utf-8-sig"))
+        text = content.decode("utf-8-sig")
+        return tomllib.loads(text)
     except UnicodeDecodeError as error:
         line = content.count(b"\n", 0, error.start) + 1
         raise ScenarioError(f"{source}: line {line} is not UTF-8 text; save the file as UTF-8") from None
     except RecursionError:
         raise ScenarioError(f"{source}: its lists or tables nest too deeply") from None
     except ValueError as error:
-        raise ScenarioError(f"{source}: not valid TOML: {error}") from None
+        raise ScenarioError(f"{source}: not valid TOML: {_syntax_complaint(str(error), text)}") from None
+
+
+def _syntax_complaint(message: str, text: str) -> str:
+    """tomllib's message, with the line that it speaks of, so that a stray quote or a no-break space shows."""
+    place = re.search(r"\(at line (\d+), column \d+\)$", message)
+    line = text.split("\n")[int(place[1]) - 1 if place else -1].strip(" \t\r")
+    message = message.replace("Cannot overwrite a value", "this key is given twice")
+    return f"{shorten(message, 200)}: {quoted(line)}" if line else shorten(message, 200)
 
 
 def validated(model: type[AnySection], table: Mapping[str, Any], source: str) -> AnySection:
@@ -58,9 +69,10 @@ def _complaint(detail: ErrorDetails) -> str:
     elif detail["type"] == "model_type":
         cause = f"must be a table of keys, not {quoted(detail['input'])}"
     elif detail["type"] == "list_type":
-        cause = f"must be a list, with each table under a heading in double brackets: [[{place}]]"
+        heading = f"; put each table under the heading [[{place}]]" * isinstance(detail["input"], dict)
+        cause = f"must be a list in square brackets, not {quoted(detail['input'])}{heading}"
     else:
-        cause = f"{detail['msg'].replace('Input should', 'must')}, not {quoted(detail['input'])}"
+        cause = f"{re.sub('^(Input|String) should', 'must', detail['msg'])}, not {quoted(detail['input'])}"
     return f"{place}: {cause}" if place else cause
 
 
