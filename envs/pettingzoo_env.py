@@ -40,7 +40,7 @@ class DuelAECEnv(OpenDuel, AECEnv):  # type: ignore[misc]
     def last(self, observe: bool = True) -> tuple[Observation | None, float, bool, bool, dict[str, Any]]:
         if self._live and observe:  # rewards come only at the end
             side = self._side
-            seen = {"observation": self._view_of[side].copy(), "action_mask": self._mask_of[side].copy()}
+            seen: Observation = {"observation": self._view_of[side].copy(), "action_mask": self._mask_of[side].copy()}
             return seen, 0.0, False, False, self.infos[self.agent_selection]
         if not self.agents:
             raise ActionError(NOT_LIVE)

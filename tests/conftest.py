@@ -2,11 +2,14 @@
 
 import os
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from hypothesis import HealthCheck, settings
 
 # Kept between runs: a kernel's file is named after its code, so nothing stale can be read from it.
 os.environ["CERTAMEN_CACHE"] = str(Path(__file__).parent.parent / "build" / "test-cache")
+_DUELS = TemporaryDirectory(prefix="certamen-duels-")
+os.environ["CERTAMEN_DUELS"] = _DUELS.name
 os.environ.setdefault("OMP_NUM_THREADS", "1")
 os.environ.setdefault("MPLBACKEND", "agg")
 
@@ -14,3 +17,7 @@ settings.register_profile(
     "seeded", derandomize=True, database=None, deadline=None, suppress_health_check=list(HealthCheck)
 )
 settings.load_profile("seeded")
+
+
+def pytest_unconfigure():
+    _DUELS.cleanup()
