@@ -36,9 +36,16 @@ class DuelVecEnv(LearnerSeat, VecEnv):
             self.slots.batch.seed(np.array([int(seed or 0) % 2**64 for seed in self._seeds], np.uint64))
         self._reset_seeds()
         self._reset_options()
-        observations = self.slots.reset()
-        self.reset_infos = [{"side": side} for side in self.slots.reports["side"].tolist()]
-        return observations
+        return self.slots.reset()
+
+    @property
+    def reset_infos(self) -> list[dict[str, Any]]:
+        """Of each slot's current duel. They are made on request, so that a step need not keep them up."""
+        return [{"side": side} for side in self.slots.reports["side"].tolist()]
+
+    @reset_infos.setter
+    def reset_infos(self, infos: list[dict[str, Any]]) -> None:
+        """`VecEnv.__init__` assigns empty ones."""
 
     def step_async(self, actions: Array) -> None:
         self._actions = actions

@@ -115,6 +115,7 @@ class Slots:
         """Change the scenario of slots that are about to be reset. An opponent given by name is found anew."""
         opponent = self._find_agent(self._opponent, scenario)
         self.batch.load(scenario, rows)
+        self.started = False  # should the reset fail, no step may run an old state under the new setup
         self.batch.seat(1, opponent)
         self.scenario = scenario
 
@@ -135,6 +136,7 @@ class Slots:
         self.batch.duels["stage"][rows] = DEALING
         self.reports[rows] = 0
         self.run(RESUME, observations, observations)
+        self.started = True
         return observations
 
     def step(self, actions: Any) -> tuple[Array, Array, int]:

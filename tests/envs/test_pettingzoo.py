@@ -5,6 +5,13 @@ import warnings
 import numpy as np
 import pytest
 from gymnasium.spaces import Discrete
+from pettingzoo.utils import (
+    AssertOutOfBoundsWrapper,
+    OrderEnforcingWrapper,
+    TerminateIllegalWrapper,
+    parallel_to_aec,
+    turn_based_aec_to_parallel,
+)
 from sampling import any_legal, every_ruleset, make
 
 from certamen import ActionError, aec_env, load_scenario, parallel_env
@@ -230,3 +237,12 @@ def test_the_action_space_samples_evenly_within_a_mask_and_otherwise_as_gymnasiu
     for bad in (2 * mask, mask.astype(bool), mask[1:]):
         with pytest.raises((AssertionError, TypeError, ValueError)):
             space.sample(bad)
+
+
+def test_pettingzoos_wrappers_work():
+    def wrapped():
+        return OrderEnforcingWrapper(AssertOutOfBoundsWrapper(TerminateIllegalWrapper(aec_env("struggle"), -1)))
+
+    api_test(wrapped())
+    parallel_api_test(turn_based_aec_to_parallel(aec_env("struggle")), 5)
+    api_test(parallel_to_aec(parallel_env("circles")))

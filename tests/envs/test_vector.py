@@ -7,7 +7,7 @@ import pytest
 from gymnasium.vector import AutoresetMode, SyncVectorEnv
 from sampling import any_legal, every_ruleset, make, make_vec
 
-from certamen import ActionError
+from certamen import ActionError, CertamenError
 from certamen.envs.vector_env import DuelVectorEnv
 
 
@@ -105,6 +105,18 @@ def test_it_refuses_steps_without_a_live_duel_and_illegal_actions_if_asked():
     with pytest.raises(ActionError, match="environment 1: wait is not legal"):
         env.step([1, 0])
     env.step([1, 1])
+    with pytest.raises(ActionError, match="call reset"):
+        env.step([1, 1])
+
+
+def test_a_reset_can_change_the_scenario_of_some_duels_and_one_that_fails_allows_no_step():
+    env = make_vec("circles", 2, "default")
+    before = env.reset(seed=0)[0]
+    after, _ = env.reset(seed=0, options={"scenario": "short", "reset_mask": np.array([True, False])})
+    assert np.array_equal(after, [make("circles", "short").reset(seed=0)[0], before[1]])
+    env.step(env.action_masks().argmax(axis=1))
+    with pytest.raises(CertamenError, match="2 entries"):
+        env.reset(seed=[1], options={"scenario": "labyrinth"})
     with pytest.raises(ActionError, match="call reset"):
         env.step([1, 1])
 
