@@ -239,3 +239,9 @@ def test_the_aftermath_reports_the_conditions_and_the_willpower_lost():
     duel = opened(target=2).play(LEAD, pool(5, 1), REPLY, pool(5), OTHER_LEAD, pool(5), OTHER_REPLY, pool(4))
     report = " ".join(duel.play(LEAD, pool(4, 1)).story().aftermath(duel.events))
     assert all(fact in report for fact in ("Triumphant", "Defeated", "2 Willpower"))
+
+
+def test_side_one_holding_the_edge_leaves_the_sword_to_side_zero_whose_open_offer_costs_nothing():
+    duel = chase(offers=1).play("edge:forces", "edge:death", pool(6) + pool(6, 1), "shield")
+    assert duel.both("me.sword") == (1, 0)
+    assert duel.play(REPLY, pool(5, 1), "offer", "forgo").both("banked") == (0, 0)

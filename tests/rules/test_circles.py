@@ -211,3 +211,8 @@ def test_every_allowed_effect_may_be_chosen_even_in_vain():
 def test_after_the_last_round_more_energy_wins():
     assert ritual(rounds=1).play(declare(), STRIKE, FAIL, STRIKE, PARTIAL).result == -1
     assert ritual(rounds=1).play(declare(), STRIKE, FAIL, CLEANSE, FAIL).result == 0
+
+
+def test_adjacency_does_not_depend_on_where_the_pattern_lies():
+    moved = [circle | {"x": 20, "y": circle["x"] + 50} for circle in ROW]
+    assert ritual(circles=moved).view(0) == ritual(circles=ROW).view(0)

@@ -162,3 +162,8 @@ def test_the_length_of_a_round_goes_by_the_cards_or_else_the_styles(first, secon
 
 def test_without_cards_or_styles_a_round_has_no_length():
     assert "seconds" not in " ".join(fight(rounds=1, cards=False, aggression=0).play([5, 5]).narration())
+
+
+def test_the_first_and_last_split_hands_are_read_rightly():
+    hands = ("card:creo+defense:creo+aggression:-6", "card:rego+defense:rego+aggression:6")
+    assert margins(fight({"attack": 9}, split_cards=True, aggression=6).play(hands, [5, 5])) == (5, 4)

@@ -249,3 +249,8 @@ def test_a_spell_of_no_duration_runs_its_course_as_it_is_cast_focus_or_not():
 def test_participants_and_hindrances_carry_on_through_the_cast():
     duel = struggle().play("join", *moment(3, 0))
     assert (duel.mover, duel.view(0)["cast"], duel.both("me.hindered")) == (CHANCE, 1, (0, 3))
+
+
+def test_once_the_spell_is_taken_the_casters_side_spends_first_on_a_tie():
+    duel = struggle(FOCUSED, FOCUSED).play("join", *moment(1, 3), "hold", "hold", "take_over", *moment(2, 2))
+    assert [duel.mover, duel.play("hold").mover] == [0, 1]
