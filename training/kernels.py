@@ -9,7 +9,7 @@ from certamen.agents.solver.expansion import copy_words, settle
 from certamen.envs.engine.contract import BOTH, CHANCE, NOBODY, rules
 from certamen.envs.engine.duel import Position, Table, play, write_observation
 from certamen.envs.engine.records import Array
-from certamen.envs.engine.stream import pick, uniform
+from certamen.envs.engine.stream import between, pick, uniform
 
 OPEN, FIRST_HALF, SECOND_HALF, LONE_SECRET = range(4)
 """Kinds of step. A secret move in self-play takes two: side 0's half, then side 1's."""
@@ -22,6 +22,7 @@ class Steps(NamedTuple):
     actions: Array
     probabilities: Array  # of the legal actions, in their order
     log_chances: Array  # of the actions taken
+    importances: Array  # their chance under the policy, over their chance with exploration
     kinds: Array
     self_play: Array
 
@@ -34,8 +35,8 @@ class Leaves(NamedTuple):
     weights: Array
 
 
-def sample_actions(steps: Steps, tables: Array, logits: Array, seeds: Array) -> None:
-    """Fill in all of `steps` but its positions and `self_play`."""
+def sample_actions(steps: Steps, tables: Array, logits: Array, seeds: Array, exploration: float) -> None:
+    """Fill in all of `steps` but its positions and `self_play`. With chance `exploration`, any legal action is taken."""
     table = tables[0]
     for row in range(len(logits)):
         position = steps.positions[row]
@@ -54,7 +55,13 @@ def sample_actions(steps: Steps, tables: Array, logits: Array, seeds: Array) -> 
             chances[choice] /= total
         table.stream.counter = seeds[row]
         choice = pick(chances, count, uniform(table.stream))
-        steps.actions[row], steps.log_chances[row] = table.actions[choice], math.log(chances[choice])
+        if uniform(table.stream) < exploration:
+            choice = between(table.stream, 0, count - 1)
+        steps.importances[row] = chances[choice] / ((1 - exploration) * chances[choice] + exploration / count)
+        steps.actions[row], steps.log_chances[row] = (
+            table.actions[choice],
+            logits[row, table.actions[choice]] - highest - math.log(total),
+        )
 
 
 def look_ahead(
@@ -101,10 +108,14 @@ def look_ahead(
     return count
 
 
+def _other_half(steps: Steps, duels: int, row: int) -> int:
+    """The row itself, if it is no half."""
+    return row + duels if steps.kinds[row] == FIRST_HALF else row - duels if steps.kinds[row] == SECOND_HALF else row
+
+
 def _is_whole(steps: Steps, duels: int, row: int) -> bool:
     """False for half of a secret move whose other half lies outside the rollout."""
-    kind = steps.kinds[row]
-    return not ((kind == FIRST_HALF and row + duels >= len(steps.kinds)) or (kind == SECOND_HALF and row < duels))
+    return 0 <= _other_half(steps, duels, row) < len(steps.kinds)
 
 
 def _roll_on(
@@ -114,7 +125,7 @@ def _roll_on(
     theirs = mine
     if kind != OPEN:
         count = rules.legal(work.setup, work.state, 1 - side, table.actions)
-        other_half = row + duels if kind == FIRST_HALF else row - duels
+        other_half = _other_half(steps, duels, row)
         theirs = table.actions[0 if kind == LONE_SECRET else pick(steps.probabilities[other_half], count, point)]
         point, second_point = second_point, uniform(table.stream)
     mover, first, second = side if kind == OPEN else BOTH, theirs if side else mine, mine if side else theirs
@@ -128,29 +139,29 @@ def _roll_on(
 
 
 def sum_advantages(
-    steps: Steps,
-    values: Array,
-    expected: Array,
-    looked_ahead: bool,
-    rewards: Array,
-    dones: Array,
-    decay: float,
-    gains: Array,
+    steps: Steps, values: Array, expected: Array, rewards: Array, dones: Array, decay: float, gains: Array
 ) -> None:
-    """Generalised advantages, all side 0's. `values` and the zeroed `gains` have one more step than the rest.
+    """Generalised advantages, all side 0's, each weighted by its step's importance (V-trace).
 
+    `values` and the zeroed `gains` have one more step than the rest. `expected` is empty if nothing looked ahead.
     The halves of a secret move share what follows it. A half that lacks the other gets NaN.
     """
     duels, size = len(values) - len(rewards), len(rewards)
     for row in range(size - 1, -1, -1):
-        last = row + duels if steps.kinds[row] == FIRST_HALF else row
-        if last < size:
-            after, value, gain = last + duels, rewards[last], 0.0
+        if _is_whole(steps, duels, row):
+            other = _other_half(steps, duels, row)
+            last, value, gain = max(row, other), rewards[max(row, other)], 0.0
             if not dones[last]:
-                other = after + duels if after + duels < size and steps.kinds[after] == FIRST_HALF else after
-                value, gain = (values[after] + values[other]) / 2, (gains[after] + gains[other]) / 2
-            value = expected[row] if looked_ahead and steps.self_play[row] else value
-            gains[row] = value - values[row] + decay * gain
+                after = last + duels
+                also = _other_half(steps, duels, after) if after + duels < size else after
+                value, gain = (values[after] + values[also]) / 2, (gains[after] + gains[also]) / 2
+            shared = 1.0 if other == row else steps.importances[other]
+            surprise = (
+                expected[row] - values[row]
+                if len(expected) and steps.self_play[row]
+                else shared * (value - values[row])
+            )
+            gains[row] = steps.importances[row] * (surprise + shared * decay * gain)
     for row in range(size):
         if not _is_whole(steps, duels, row):
             gains[row] = np.nan

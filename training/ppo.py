@@ -44,6 +44,7 @@ class SelfPlayPPO(MaskablePPO):
             actions=np.zeros(size, np.int64),
             probabilities=np.zeros((size, actions), np.float32),
             log_chances=np.zeros(size, np.float32),
+            importances=np.zeros(size, np.float32),
             kinds=np.zeros(size, np.int8),
             self_play=np.tile(arena.self_play, settings.rollout),
         )
@@ -72,7 +73,7 @@ class SelfPlayPPO(MaskablePPO):
             now.positions.view(np.uint8)[:] = decisions.positions.view(np.uint8)
             self._observations[rows], self._masks[rows] = decisions.observations, decisions.masks
             self.ruleset.kernel(sample_actions)(
-                now, self._table, self._infer(actor, decisions.observations), decisions.seeds
+                now, self._table, self._infer(actor, decisions.observations), decisions.seeds, self.settings.exploration
             )
             _, self._rewards[rows], self._dones[rows], _ = arena.step(now.actions)
         self._observations[len(self._rewards) :] = arena.decisions.observations
@@ -138,11 +139,12 @@ class SelfPlayPPO(MaskablePPO):
         critic, size = self.policy.layers(critic=True), len(self._rewards)
         signs = 1 - 2 * np.concatenate([self._steps.positions["side"], self.arena.decisions.sides]).astype(np.float32)
         values = signs * self._infer(critic, self._observations)[:, 0]
-        expected, gains = np.zeros(size), np.zeros(len(values), np.float32)
-        if ways := self.settings.lookahead * bool(self.arena.self_play.any()):
+        ways = self.settings.lookahead * bool(self.arena.self_play.any())
+        expected, gains = np.zeros(size if ways else 0), np.zeros(len(values), np.float32)
+        if ways:
             self._look_ahead(critic, ways, expected)
         kernel(sum_advantages)(
-            self._steps, values, expected, ways > 0, self._rewards, self._dones, self.settings.gae_lambda, gains
+            self._steps, values, expected, self._rewards, self._dones, self.settings.gae_lambda, gains
         )
         return (signs * gains)[:size], (signs * (gains + values))[:size]
 

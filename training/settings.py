@@ -12,19 +12,21 @@ class Settings(BaseModel):
     """Layer sizes, of the policy and of the value network alike."""
     duels: int = Field(1024, ge=1, le=65_536)
     """Played at once."""
-    rollout: int = Field(16, ge=2, le=1024)
+    rollout: int = Field(4, ge=2, le=1024)
     """Decisions in each duel between updates."""
     batch: int = Field(2048, ge=2)
     epochs: int = Field(1, ge=1)
-    learning_rate: float = Field(3e-3, gt=0)
+    learning_rate: float = Field(6e-3, gt=0)
     """At the start. It falls to a twentieth as the budget runs out."""
-    gae_lambda: float = Field(0.7, ge=0, le=1)
+    gae_lambda: float = Field(0.5, ge=0, le=1)
     entropy: float = Field(0.03, ge=0)
     """The bonus at the start. It halves after `entropy_steps`, and falls on towards `final_entropy`."""
     final_entropy: float = Field(0.002, ge=0)
     entropy_steps: int = Field(500_000, ge=1)
-    magnet: float = Field(0.2, ge=0)
+    magnet: float = Field(0.1, ge=0)
     """At secret moves, the pull towards the running average of the policy, which keeps mixes from cycling."""
+    exploration: float = Field(0.05, ge=0, le=0.5)
+    """The share of moves that are made at random, so that the bot also learns to answer odd play."""
     average: float = Field(0.05, gt=0, le=1)
     """How far the running average moves with each update. The bot is that average."""
     lookahead: int = Field(4, ge=0, le=64)

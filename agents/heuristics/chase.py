@@ -57,24 +57,14 @@ def _best_attribute(setup: Setup, state: State, side: int, style: int) -> int:
         first = 3 * category
         score = 4 * (rules.attribute_dice(setup, state, side, first) - setup.duelists[side].capped[first])
         if leads:
-            score -= 3 * (_strongest(setup, state, 1 - side, category) >> 4)
+            score -= 3 * (rules.best_in(setup, state, 1 - side, category) >> 4)
         elif rules.is_wrong(state, first):
             score -= 0 if style == BRUTE else 1000 if style == PROPER else 3
-        strongest = _strongest(setup, state, side, category)
+        strongest = rules.best_in(setup, state, side, category)
         score += 4 * (strongest >> 4)
         if score > highest:
             best, highest = strongest & 15, score
     return best
-
-
-def _strongest(setup: Setup, state: State, side: int, category: int) -> int:
-    """The category's best usable Attribute, as 16 times its rating plus its index."""
-    strongest = 0
-    for place in range(3):
-        attribute = 3 * category + place
-        usable = attribute != state.sides[side].last_attribute
-        strongest = max(strongest, usable * (16 * setup.duelists[side].capped[attribute] + attribute))
-    return strongest
 
 
 def _worth_of_a_success(setup: Setup, state: State) -> float:

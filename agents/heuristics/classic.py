@@ -1,7 +1,7 @@
 """A sensible classic duelist, and variations on one habit each."""
 
 from certamen.envs.classic import rules
-from certamen.envs.classic.rules import ARCANA_COUNT, Mage, Setup, State
+from certamen.envs.classic.rules import ARCANA_COUNT, Mage, Setup, State, punch
 from certamen.envs.engine.contract import NONE
 from certamen.envs.engine.records import Array
 
@@ -26,8 +26,8 @@ def shortlist(setup: Setup, state: State, side: int, style: int, actions: Array,
     elif state.phase == rules.PICK_CONTEST:
         choice = rules.contest_pool(mage, foe, 1) > rules.contest_pool(mage, foe, 0)
     elif style != STUBBORN and state.phase == rules.MAY_STRIKE:
-        mine = (_damage(rules.strike_pool(setup, state, side, False)) * (state.sides[side].reserve + 1)) ** 3
-        theirs = (_damage(rules.strike_pool(setup, state, 1 - side, False)) * state.sides[1 - side].reserve) ** 3
+        mine = (punch(rules.strike_pool(setup, state, side, False)) * (state.sides[side].reserve + 1)) ** 3
+        theirs = (punch(rules.strike_pool(setup, state, 1 - side, False)) * state.sides[1 - side].reserve) ** 3
         choice = (mine - theirs) / (mine + theirs) < -setup.cede_cost
     elif style != STUBBORN and actions[1] == rules.CHAMPION:
         choice = _might(setup.duelists[rules.THE_CHAMPION]) > _might(mage)
@@ -35,43 +35,25 @@ def shortlist(setup: Setup, state: State, side: int, style: int, actions: Array,
     return 1
 
 
-def _damage(pool: int) -> float:
-    """In dice: a chance die is worth 0.4 of one."""
-    return max(pool, 0.4)
-
-
-def _ranked(mage: Mage, besides: int) -> int:
-    """The highest Arcanum but one."""
-    best, most = 0, -1
-    for arcanum in range(ARCANA_COUNT):
-        if arcanum != besides and mage.arcana[arcanum] > most:
-            best, most = arcanum, mage.arcana[arcanum]
-    return best
-
-
 def _might(mage: Mage) -> int:
-    return (mage.gnosis + mage.arcana[_ranked(mage, NONE)]) * mage.willpower
+    return (mage.gnosis + mage.arcana[rules.highest_arcanum(mage, NONE)]) * mage.willpower
 
 
 def _arms(setup: Setup, state: State, side: int, style: int) -> int:
     """The best whole pair, against the foe's revealed arms or else their two highest Arcana."""
-    me, other = state.sides[side], state.sides[1 - side]
-    mage, foe = rules.mage_of(setup, state, side), rules.mage_of(setup, state, 1 - side)
-    their_shield = other.shield if other.shield != NONE else _ranked(foe, other.sword)
-    their_sword = other.sword if other.sword != NONE else _ranked(foe, their_shield)
+    me, mage = state.sides[side], rules.mage_of(setup, state, side)
+    their_sword, their_shield = rules.presumed_arms(setup, state, 1 - side)
     best_sword, best_shield, highest = 0, 0, -1.0
     for sword in range(ARCANA_COUNT):
         if mage.arcana[sword] == 0 or (me.sword != NONE and me.sword != sword):
             continue
-        mine = mage.gnosis + me.bonus + mage.arcana[sword] - foe.arcana[their_shield]
-        mine += setup.matchup_dice[ARCANA_COUNT * sword + their_shield]
+        mine = rules.pool_with(setup, state, side, sword, their_shield, False)
         for shield in range(ARCANA_COUNT):
             if mage.arcana[shield] == 0 or shield == sword or (me.shield != NONE and me.shield != shield):
                 continue
-            theirs = foe.gnosis + other.bonus + foe.arcana[their_sword] - mage.arcana[shield]
-            theirs += setup.matchup_dice[ARCANA_COUNT * their_sword + shield]
+            theirs = rules.pool_with(setup, state, 1 - side, their_sword, shield, False)
             habit = mage.arcana[sword] * (style == SWORD_FIRST) + mage.arcana[shield] * (style == SHIELD_FIRST)
-            score = _damage(mine) / _damage(theirs) + 100 * habit
+            score = punch(mine) / punch(theirs) + 100 * habit
             if score > highest:
                 best_sword, best_shield, highest = sword, shield, score
     if state.phase == rules.BOTH_ARMS:

@@ -275,6 +275,16 @@ def attribute_dice(setup: Setup, state: State, side: int, attribute: int) -> int
     return dice
 
 
+def best_in(setup: Setup, state: State, side: int, category: int) -> int:
+    """The category's best usable Attribute, as 16 times its rating plus its index."""
+    strongest = 0
+    for place in range(3):
+        attribute = 3 * category + place
+        usable = attribute != state.sides[side].last_attribute
+        strongest = max(strongest, usable * (16 * setup.duelists[side].capped[attribute] + attribute))
+    return strongest
+
+
 def _may_offer(setup: Setup, state: State, side: int) -> bool:
     return side != state.edge and state.sides[side].offers_made < setup.offers
 

@@ -19,6 +19,7 @@ from certamen.envs.chase.rules import (
     State,
     attribute_dice,
     banked,
+    best_in,
     needed,
     tier,
 )
@@ -40,6 +41,7 @@ class MageView(Record):
     offers_open: Annotated[float, Feature("Their offers that are not yet accepted.", MAX_OFFERS, unit=2)]
     took_beat: Annotated[float, Feature("Has taken a Beat.")]
     best_dots: Annotated[float, Feature("Dots in their highest Arcanum.", 5, unit=4)]
+    best_in: Annotated[list[float], Feature("Their best usable Attribute there.", 10, unit=4, names=CATEGORIES)]
     attribute: Annotated[list[float], Feature("The Attribute, capped by Gnosis.", 10, unit=4, names=ATTRIBUTES)]
     last: Annotated[list[float], Feature("The Attribute of their previous pool.", names=ATTRIBUTES)]
     dots: Annotated[list[float], Feature("Dots left in the Arcanum.", 5, unit=4, names=ARCANA)]
@@ -50,6 +52,7 @@ class View(Record):
     phase: Annotated[list[float], Feature("What is being chosen.", names=PHASES)]
     me: MageView
     foe: MageView
+    race: Annotated[float, Feature("From -1 to 1: my best pool for each success needed, against the foe's.", 1, -1)]
     my_ruling: Annotated[list[float], Feature("Is one of my Ruling Arcana.", names=ARCANA)]
     category: Annotated[list[float], Feature("The category that a reply must have.", names=CATEGORIES)]
     dice: Annotated[
@@ -83,6 +86,8 @@ def observe(setup: Setup, state: State, side: int, view: View) -> None:
         view.failed_dots = state.sides[state.actor].dots[state.arcanum]
     elif state.phase == PICK_EDGE and side == 1:
         view.foe_edge_pool = state.pool
+    mine, theirs = _best_pool(view.me) * view.foe.needed, _best_pool(view.foe) * view.me.needed
+    view.race = (mine - theirs) / (mine + theirs)
     view.offered = state.offered
     view.banked = banked(setup, state, side)
     view.free_answer = setup.answer == FREE
@@ -90,6 +95,10 @@ def observe(setup: Setup, state: State, side: int, view: View) -> None:
     view.offer_value = setup.offer_value
     view.beat_value = setup.beat_value
     view.penalty_cap = setup.penalty_cap
+
+
+def _best_pool(view: MageView) -> float:
+    return view.best_dots + max(view.best_in[0], view.best_in[1], view.best_in[2])
 
 
 def _observe_mage(setup: Setup, state: State, side: int, view: MageView) -> None:
@@ -105,6 +114,8 @@ def _observe_mage(setup: Setup, state: State, side: int, view: MageView) -> None
     view.took_beat = runner.took_beat
     for attribute in range(len(view.attribute)):
         view.attribute[attribute] = mage.capped[attribute]
+    for category in range(3):
+        view.best_in[category] = best_in(setup, state, side, category) // 16
     if runner.last_attribute != NONE:
         view.last[runner.last_attribute] = 1
     best = 0

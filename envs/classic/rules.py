@@ -234,13 +234,36 @@ def health_left(setup: Setup, state: State, side: int) -> int:
 
 
 def strike_pool(setup: Setup, state: State, side: int, guarded: bool) -> int:
-    striker, defender = state.sides[side], state.sides[1 - side]
+    return pool_with(setup, state, side, state.sides[side].sword, state.sides[1 - side].shield, guarded)
+
+
+def pool_with(setup: Setup, state: State, side: int, sword: int, shield: int, guarded: bool) -> int:
+    """The side's strike with this Sword against this Shield of the other's."""
     mage = mage_of(setup, state, side)
     health = health_left(setup, state, side)
     wound = 1 if health == 2 else 2 if health == 1 else 0
-    shield = mage_of(setup, state, 1 - side).arcana[defender.shield] * (2 if guarded else 1)
-    matchup = setup.matchup_dice[ARCANA_COUNT * striker.sword + defender.shield]
-    return mage.gnosis + mage.arcana[striker.sword] + striker.bonus + matchup - wound - shield
+    blocked = mage_of(setup, state, 1 - side).arcana[shield] * (2 if guarded else 1)
+    matchup = setup.matchup_dice[ARCANA_COUNT * sword + shield]
+    return mage.gnosis + mage.arcana[sword] + state.sides[side].bonus + matchup - wound - blocked
+
+
+def presumed_arms(setup: Setup, state: State, side: int) -> tuple[int, int]:
+    """The side's Sword and Shield; for one not yet taken, its highest Arcanum that is left."""
+    mage, sword, shield = mage_of(setup, state, side), state.sides[side].sword, state.sides[side].shield
+    shield = shield if shield != NONE else highest_arcanum(mage, sword)
+    return sword if sword != NONE else highest_arcanum(mage, shield), shield
+
+
+def highest_arcanum(mage: Mage, besides: int) -> int:
+    ranked = 0
+    for arcanum in range(ARCANA_COUNT):
+        ranked = max(ranked, (arcanum != besides) * (16 * mage.arcana[arcanum] + 15 - arcanum))
+    return 15 - ranked % 16
+
+
+def punch(pool: int) -> float:
+    """A pool's worth in ordinary dice, of which a chance die is 0.4."""
+    return max(pool, 0.4)
 
 
 def _enter(setup: Setup, fighter: Fighter, sheet: int) -> None:

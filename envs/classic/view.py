@@ -1,4 +1,4 @@
-"""What a side sees of a classic duel: everything that has been revealed."""
+"""What a side sees of a classic duel: all that is revealed. Arms not yet taken are presumed to be the highest left."""
 
 from typing import Annotated
 
@@ -12,6 +12,7 @@ from certamen.envs.classic.rules import (
     MAX_SIZE,
     MAX_WILLPOWER,
     PHASES,
+    PICK_CONTEST,
     SECOND_ARMS,
     SKILLS,
     THE_CHAMPION,
@@ -25,7 +26,9 @@ from certamen.envs.classic.rules import (
     initiative,
     mage_of,
     picks_sword,
-    strike_pool,
+    pool_with,
+    presumed_arms,
+    punch,
 )
 from certamen.envs.engine.contract import NONE
 from certamen.envs.engine.records import Record
@@ -46,8 +49,8 @@ class SheetView(Record):
 class FighterView(Record):
     leads: Annotated[float, Feature("Has Initiative; after the Contest of Wills, will strike first.")]
     bonus: Annotated[float, Feature("Dice won in the Contest of Wills.", 2)]
-    pool: Annotated[float, Feature("Once armed, dice against a foe who stands.", MAX_POOL, unit=4)]
-    guarded_pool: Annotated[float, Feature("Once armed, dice against a foe who guards.", MAX_POOL, unit=4)]
+    pool: Annotated[float, Feature("Dice against a foe who stands, with the presumed arms.", MAX_POOL, unit=4)]
+    guarded_pool: Annotated[float, Feature("Likewise against a foe who guards.", MAX_POOL, unit=4)]
     sword: Annotated[list[float], Feature("Is their revealed Sword.", names=ARCANA)]
     shield: Annotated[list[float], Feature("Is their revealed Shield.", names=ARCANA)]
 
@@ -60,6 +63,10 @@ class View(Record):
     champion: SheetView
     mine: FighterView
     theirs: FighterView
+    race: Annotated[float, Feature("From -1 to 1: my pool times my Willpower and Health, against the foe's.", 1, -1)]
+    contest_gain: Annotated[float, Feature("My Subterfuge pool less my Intimidation pool.", 15, -15, 2)]
+    as_sword: Annotated[list[float], Feature("When arming: dice gained over my presumed Sword.", 24, -24, 2, ARCANA)]
+    as_shield: Annotated[list[float], Feature("Likewise, dice denied over my presumed Shield.", 24, -24, 2, ARCANA)]
     foe_rolled: Annotated[float, Feature("One roll of the Contest of Wills is made.")]
     to_beat: Annotated[float, Feature("That roll's successes.", MAX_SUCCESSES, unit=4)]
     formal: Annotated[float, Feature("The duel is formal.")]
@@ -84,6 +91,13 @@ def observe(setup: Setup, state: State, side: int, view: View) -> None:
         champion = setup.duelists[THE_CHAMPION]
         _observe_sheet(champion, setup.duelists[0], view.champion)
         view.champion.willpower, view.champion.health = champion.willpower, health_at_stake(setup, champion)
+    mine, theirs = punch(int(view.mine.pool)), punch(int(view.theirs.pool))
+    mine, theirs = mine * state.sides[side].reserve, theirs * state.sides[1 - side].reserve
+    view.race = (mine - theirs) / (mine + theirs)
+    if state.phase == PICK_CONTEST:
+        view.contest_gain = view.me.contest[1] - view.me.contest[0]
+    elif FIRST_ARMS <= state.phase <= BOTH_ARMS:
+        _observe_arms(setup, state, side, view)
     view.foe_rolled = state.to_beat != NONE
     view.to_beat = max(state.to_beat, 0)
     view.formal = setup.formal
@@ -105,9 +119,20 @@ def _observe_side(setup: Setup, state: State, side: int, sheet: SheetView, view:
         view.sword[fighter.sword] = 1
     if fighter.shield != NONE:
         view.shield[fighter.shield] = 1
-    if fighter.sword != NONE and fighter.shield != NONE:
-        view.pool = max(strike_pool(setup, state, side, False), 0)
-        view.guarded_pool = max(strike_pool(setup, state, side, True), 0)
+    sword, shield = presumed_arms(setup, state, side)[0], presumed_arms(setup, state, 1 - side)[1]
+    view.pool = max(pool_with(setup, state, side, sword, shield, False), 0)
+    view.guarded_pool = max(pool_with(setup, state, side, sword, shield, True), 0)
+
+
+def _observe_arms(setup: Setup, state: State, side: int, view: View) -> None:
+    their_sword, their_shield = presumed_arms(setup, state, 1 - side)
+    sword, shield = presumed_arms(setup, state, side)
+    mine = pool_with(setup, state, side, sword, their_shield, False)
+    theirs = pool_with(setup, state, 1 - side, their_sword, shield, False)
+    for arcanum in range(ARCANA_COUNT):
+        if mage_of(setup, state, side).arcana[arcanum]:
+            view.as_sword[arcanum] = pool_with(setup, state, side, arcanum, their_shield, False) - mine
+            view.as_shield[arcanum] = theirs - pool_with(setup, state, 1 - side, their_sword, arcanum, False)
 
 
 def _observe_sheet(mage: Mage, opponent: Mage, view: SheetView) -> None:
