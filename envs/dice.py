@@ -61,6 +61,11 @@ class Dice:
             chance = percent % 1
 
 
+def forked(source: random.Random) -> random.Random:
+    """A stream for one roll, so that later faces do not depend on how many dice it had, which may be a secret."""
+    return random.Random(source.getrandbits(64))
+
+
 def shown(throws: Iterable[Throw]) -> str:
     """The faces as narration prints them: `[8 10 3] [4]`."""
     return " ".join(f"[{' '.join(map(str, throw.faces))}]" for throw in throws)

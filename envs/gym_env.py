@@ -1,6 +1,5 @@
 """The Gymnasium environment, one class for every ruleset."""
 
-import random
 from operator import index
 from typing import Any
 
@@ -11,8 +10,9 @@ from certamen.envs.engine.batch import consecutive_seeds
 from certamen.envs.engine.contract import NOBODY
 from certamen.envs.engine.env_kernels import DISABLED, RESET, STEP
 from certamen.envs.engine.records import Array
-from certamen.envs.errors import CertamenError, unknown
+from certamen.envs.errors import CertamenError
 from certamen.envs.learner import LearnerSeat
+from certamen.envs.narrator import TEXT_MODES, Narrator, check_render_mode
 from certamen.envs.playthrough import Playthrough
 from certamen.envs.scenario import Scenario
 from certamen.envs.slots import OUTCOMES, Slots, action_space, observation_space
@@ -24,11 +24,10 @@ class DuelEnv(LearnerSeat, gym.Env[Array, np.int64]):
     `settings` are those of `Slots`: `opponent`, `side`, `max_steps` and `on_illegal`.
     """
 
-    metadata = {"render_modes": ["ansi", "human", "rgb_array"], "render_fps": 2}  # noqa: RUF012
+    metadata = {"render_modes": [*TEXT_MODES, "rgb_array"], "render_fps": 2}  # noqa: RUF012
 
     def __init__(self, scenario: Scenario, render_mode: str | None = None, **settings: Any) -> None:
-        if render_mode not in (None, *self.metadata["render_modes"]):
-            raise CertamenError(unknown("render_mode", render_mode, self.metadata["render_modes"]))
+        check_render_mode(render_mode, self.metadata["render_modes"])
         self.slots = Slots(scenario, 1, DISABLED, **settings)
         self.slots.batch.table["tracing"] = render_mode is not None
         self.render_mode = render_mode
@@ -37,9 +36,7 @@ class DuelEnv(LearnerSeat, gym.Env[Array, np.int64]):
         self._observations = self.slots.new_observations()
         self._live = self._seeded = False
         self._side = 0
-        self._told: Playthrough | None = None
-        self._printed = 0
-        self._faces = random.Random()
+        self._narrator: Narrator | None = None
         self._take_shortcuts()
 
     def __getstate__(self) -> dict[str, Any]:
@@ -71,7 +68,7 @@ class DuelEnv(LearnerSeat, gym.Env[Array, np.int64]):
             slots.batch.seed(consecutive_seeds(int(self.np_random.integers(2**63)) if seed is None else seed, 1))
             self._seeded = True
         if self.render_mode:
-            slots.trail, self._told, self._printed = [], None, 0
+            slots.trail, self._narrator = [], None
         if self._kernel(RESET, *self._arguments[1:]) < 0:
             slots.finish(self._observations, self._observations)
         self._live = True
@@ -113,32 +110,24 @@ class DuelEnv(LearnerSeat, gym.Env[Array, np.int64]):
 
     def playthrough(self) -> Playthrough:
         """The duel so far, with dice faces that fit its outcomes. It needs a `render_mode`."""
+        return self._narration().playthrough()
+
+    def _narration(self) -> Narrator:
         if not (self.render_mode and self._seeded):
             raise CertamenError("there is nothing to show without a render_mode and a reset()")
-        if self._told is None:
-            duel, scenario = self.slots.batch.duels[0], self.scenario
-            fixed = scenario.with_setup(duel.position.setup, scenario.name) if scenario.drawn else scenario
-            self._told = Playthrough(fixed, play_forced=False)
-            self._faces.seed(int(duel.deals.counter))
-        for first, second in self.slots.trail[len(self._told.events) :]:
-            self._told.follow(first, second, self._faces)
-        return self._told
+        if self._narrator is None:
+            self._narrator = Narrator(self.scenario, self.slots.batch, self.slots.trail)
+        return self._narrator
 
     def render(self) -> Any:
         """The duel as the learner's side knows it: as text ("ansi"), printed as it goes ("human"), or drawn."""
         if self.render_mode is None:
             return None
         told = self.playthrough()
-        forfeit = ""
-        if told.mover != NOBODY and self.slots.reports["terminated"][0]:
-            forfeit = f"{told.story(self._side).name(told.state, self._side)} forfeits by an illegal action."
-        if self.render_mode == "rgb_array":
-            from certamen.envs.drawing_raster import rasterised
+        forfeited = bool(told.mover != NOBODY and self.slots.reports["terminated"][0])
+        if self.render_mode != "rgb_array":
+            return self._narration().render(self.render_mode, self._side, [self._side] * forfeited)
+        from certamen.envs.drawing_raster import rasterised
 
-            return rasterised(told.picture(self._side, banner=forfeit))
-        lines = told.narration(self._side) + [forfeit] * bool(forfeit)
-        if self.render_mode == "ansi":
-            return "\n".join([*lines, "", *told.story(self._side).status(told.state)]) + "\n"
-        print(*(line + "\n" for line in lines[self._printed :]), sep="", end="")
-        self._printed = len(lines)
-        return None
+        name = told.story(self._side).name(told.state, self._side)
+        return rasterised(told.picture(self._side, banner=f"{name} forfeits." * forfeited))

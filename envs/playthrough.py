@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from certamen.envs.dice import Dice, Throw
+from certamen.envs.dice import Dice, Throw, forked
 from certamen.envs.engine.contract import BOTH, CHANCE, NOBODY
 from certamen.envs.engine.decisions import Decisions
 from certamen.envs.engine.records import blank, copied
@@ -114,8 +114,8 @@ class Playthrough:
         """Repeat one move that a kernel made, forced or not. For a roll, find faces that show its outcome."""
         throws: tuple[Throw, ...] = ()
         if self.mover == CHANCE:
-            story = self.story()
-            while story.roll(self.state, dice := Dice(faces)) != first:
+            story, own = self.story(), forked(faces)
+            while story.roll(self.state, dice := Dice(own)) != first:
                 pass
             throws = tuple(dice.throws)
         self._play((first, second) if self.mover == BOTH else (first,), throws)

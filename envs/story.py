@@ -45,6 +45,9 @@ class Story:
     A ruleset must define `roll`. The other methods have plain defaults, which hide nothing.
     """
 
+    affirmatives: tuple[str, ...] = ()
+    """The actions that a person may choose by answering "yes", where there is just one other."""
+
     def __init__(self, document: Any, setup: Any, actions: Actions, viewer: int | None = None) -> None:
         self.document = document
         self.setup = setup

@@ -61,7 +61,7 @@ def play(
 
     opponent = PERSON if opponent and opponent.casefold() in (PERSON, "human") else opponent
     if scenario and scenario.casefold().endswith(".json") and not resume:
-        scenario, resume = None, Path(scenario)
+        resume, scenario = Path(scenario), None
     if resume and (scenario or character or side is not None):
         raise CertamenError("a resumed duel has its own scenario, characters and sides, so none can be given")
     if resume:
@@ -79,7 +79,7 @@ def play(
     keeper = Keeper(record, resume)
     if save:
         keeper.move_to(save, overwrite)
-    _forgive_encodings()
+    _forgive_streams()
     try:
         Terminal(Session(record, bots, seed), keeper, console(), coach).run()
     except KeyboardInterrupt:
@@ -129,7 +129,7 @@ def replay(
     from certamen.play.screen import Screen
 
     record = read_duel(file)
-    _forgive_encodings()
+    _forgive_streams()
     screen, viewer = Screen(console(), record), None if record.over else record.onlooker
     screen.introduction(viewer)
     screen.opening(viewer)
@@ -151,8 +151,9 @@ def serve(
     serve_on_loopback(port, seed)
 
 
-def _forgive_encodings() -> None:
-    """A name that the terminal cannot show, or a stray byte typed, should not end a duel."""
+def _forgive_streams() -> None:
+    """No name that the terminal cannot show, stray byte or missing input should end in a traceback."""
+    sys.stdin = sys.stdin or io.StringIO()  # None if it was closed
     for stream in (sys.stdin, sys.stdout):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="replace")

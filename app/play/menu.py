@@ -66,6 +66,9 @@ class Menu:
         text = _plain(typed)
         if text in (numbers := [str(number) for number in range(1, len(self.options) + 1)]):
             return [self.options[numbers.index(text)]]
+        yes, *others = sorted(self.options, key=lambda option: option.key not in self._story.affirmatives)
+        if text in ("y", "yes", "n", "no") and yes.key in self._story.affirmatives and len(others) == 1:
+            return [yes] if text.startswith("y") else others
         if found := self._read_names(text):
             return found
         if re.fullmatch(r"\d*", text):

@@ -9,6 +9,7 @@ from rich.panel import Panel
 from rich.table import Table
 from rich.text import Text
 
+from certamen.envs.engine.contract import NONE
 from certamen.envs.story import Card, percent
 from certamen.play.coach import Advice, Review
 from certamen.play.menu import Menu
@@ -39,15 +40,18 @@ class Screen:
         self.sheets(viewer)
         seats = (f"{story.name(self._duel.state, side)}: {player}" for side, player in enumerate(record.players))
         self.say("   ".join(seats), "dim")
+        if "optimal" in record.players and any(self._duel.story(side).hidden_tables() for side in (0, 1)):
+            self.say("The optimal agent sees everything, even what its side could not know.", "dim")
 
     def sheets(self, viewer: int | None) -> None:
         columns = 2 if self.console.width >= 76 else 1
         grid = Table.grid(padding=(0, 1))
         width = min(self.console.width, _WIDEST) // columns - 1
-        panels = [_panel(card, width) for card in self._duel.story(viewer).cards()]
+        cards = self._duel.story(viewer).cards()
+        panels = [_panel(card, width) for card in cards if card.side != NONE]
         for first in range(0, len(panels), columns):
             grid.add_row(*panels[first : first + columns])
-        self.console.print(grid)
+        self.console.print(grid, *(_panel(card, columns * (width + 1) - 1) for card in cards if card.side == NONE))
 
     def rules(self, viewer: int | None) -> None:
         text = Text("\n\n".join(self._duel.story(viewer).primer()))

@@ -3,6 +3,7 @@
 import random
 from collections.abc import Mapping
 
+from certamen.envs.dice import forked
 from certamen.envs.engine.contract import BOTH, CHANCE
 from certamen.envs.errors import ActionError, CertamenError
 from certamen.envs.story import Event
@@ -97,7 +98,7 @@ class Session:
         if len(self.duel.events) >= MAX_MOVES:
             raise CertamenError(f"this duel has reached the limit of {MAX_MOVES:,} moves")
         if self.duel.mover == CHANCE:
-            self.duel.roll(self._faces or self._dice)
+            self.duel.roll(self._faces or forked(self._dice))
         else:
             self.duel.choose(*map(self._choice, self.duel.sides_to_move))
         self._secret, self._throws = {}, []

@@ -43,7 +43,8 @@ class Terminal:
         self._told = 0  # events
         self._fresh = True  # nothing of the position is on the screen
         self._prompt = ""
-        self._warned = self._warm = self._at_prompt = False
+        self._spinner = console.status("")
+        self._warned = self._warm = self._at_prompt = self._announced = False
 
     def run(self) -> None:
         """Play until the duel ends or the player leaves. However that happens, the duel is kept."""
@@ -180,7 +181,7 @@ class Terminal:
             self._coaching = not self._coaching
             screen.say(f"The coach is {'on' if self._coaching else 'off'}.")
         elif command == "hint" and session.menu is None:
-            screen.say("There is no choice to advise on just now.")
+            screen.say(self._waiting("Weighing it up", lambda: self._coach.outlook(session.viewer or 0)), "magenta")
         elif command == "rules":
             screen.rules(session.viewer)
         elif command == "sheets":
@@ -202,16 +203,18 @@ class Terminal:
     def _waiting(self, doing: str, job: Callable[[], Result]) -> Result:
         if not self._screen.console.is_terminal:
             return job()
-        with self._screen.console.status(f"{doing}..."):
+        self._spinner.update(f"{doing}...")
+        with self._spinner:
             return job()
 
     def _announce_compiling(self, _: logging.LogRecord) -> bool:
         """Compiling may begin in the background while the prompt waits, and then the prompt is put up again."""
-        logging.getLogger("certamen.compiling").setLevel(logging.WARNING)
-        interrupting = self._at_prompt and self._screen.console.is_terminal
-        notice = "Compiling the rules for the opponent. This only happens once."
-        print("\r\x1b[K" * interrupting + notice, file=sys.stderr)
-        print(self._prompt * interrupting, end="", flush=True)
+        self._spinner.update("Compiling, which only happens once...")
+        if not self._announced:
+            self._announced, interrupting = True, self._at_prompt and self._screen.console.is_terminal
+            notice = "Compiling the rules. This takes some seconds, and only happens once."
+            print("\r\x1b[K" * interrupting + notice, file=sys.stderr)
+            print(self._prompt * interrupting, end="", flush=True)
         return False
 
     def _leave(self) -> None:

@@ -35,10 +35,11 @@ class OpenDuel:
         scenario = record.duel.scenario
         # Only agents with a name of their own play here: a file or a request never chooses code or a path.
         known, stand_in = (PERSON, *agent_names(scenario.ruleset)), default_opponent(scenario.ruleset)
-        strangers = [name for name in record.players if name not in known and not record.over]
-        self.notice = f"{strangers[0]} cannot play in the browser, so {stand_in} stands in." if strangers else ""
-        record.players = tuple(stand_in if name in strangers else name for name in record.players)
-        bots = {side: Bot(name, scenario) for side, name in enumerate(record.players) if name in known[1:]}
+        players = tuple(name if name in known else stand_in for name in record.players)
+        bots = {side: Bot(name, scenario) for side, name in enumerate(players) if name != PERSON}
+        self.notice = ""
+        if players != record.players and not record.over:
+            record.players, self.notice = players, f"This duel's agent cannot play here, so {stand_in} stands in."
         self.key, self.record, self.turn = key, record, turn
         self.session = Session(record, bots, seed)
         self.keeper = Keeper(record, _file_of(key))

@@ -1,7 +1,7 @@
 """The Flask application, what it refuses, and the loopback server that runs it."""
 
 from flask import Flask, Response, abort, render_template, request
-from waitress import create_server
+from waitress.server import create_server
 from werkzeug.exceptions import HTTPException
 
 from certamen.envs.errors import CertamenError
@@ -63,7 +63,9 @@ def serve_on_loopback(port: int, seed: int | None = None) -> None:
     """Until Ctrl-C. Every duel that has been played in is on disk by then."""
     try:
         # Waitress reads a whole body before Flask sees it, so it needs a limit of its own.
-        server = create_server(create_app(seed), host=_LOOPBACK, port=port, max_request_body_size=8 * _MAX_REQUEST)
+        server = create_server(
+            create_app(seed), host=_LOOPBACK, port=port, threads=8, max_request_body_size=8 * _MAX_REQUEST
+        )
     except OSError as error:
         raise CertamenError(f"cannot listen on port {port}: {error.strerror}; choose another with --port") from None
     print(f"Play at http://{_LOOPBACK}:{server.effective_port}/ (Ctrl-C stops the server)", flush=True)  # type: ignore[union-attr]

@@ -58,7 +58,7 @@ def _obey(opened: OpenDuel, command: str) -> None:
             opened.coaching, opened.hinting = command == "coach", False
         case _:
             _move(opened, command)
-            opened.turn += 1
+            opened.turn, opened.notice = opened.turn + 1, ""
             opened.hinting &= bool(session.menu and session.menu.picked)
             session.advance()
             opened.keeper.keep()

@@ -30,6 +30,7 @@ _TIERS = ("Falling", "Understanding", "Enlightened")
 
 class ChaseStory(Story):
     setup: Setup
+    affirmatives = ("accept", "offer", "beat")
 
     def roll(self, state: State, dice: Dice) -> int:
         if state.phase == rules.ROLL_SCENE:

@@ -38,7 +38,11 @@ def draw_table(canvas: Canvas, story: CirclesStory, state: State, events: Sequen
         size = min(max(0.3 * radius, 12), 20)
         with canvas.group(pointer_events="none"):
             canvas.token(
-                x + (2 * side - 1) * (size + 3) * together, y + 0.4 * radius, story.name(state, side), side, size
+                x + (2 * side - 1) * (size + 3) * together,
+                y + max(0.4 * radius, 17),
+                story.name(state, side),
+                side,
+                size,
             )
         parts = story.actions.parts(declared.moves[side]) if declared else {}
         _draw_duelist(canvas, story, state, side, parts)

@@ -19,6 +19,7 @@ _NOUNS = ("strike", "hex", "cleansing", "infusion", "regeneration")
 
 class CirclesStory(Story):
     setup: Setup
+    affirmatives = ("exhaust",)
 
     def roll(self, state: State, dice: Dice) -> int:
         if state.phase == rules.ROLL_ORDER:
@@ -203,10 +204,10 @@ class CirclesStory(Story):
         if size:
             rules._work(self.setup, trial, effect, size)
         changes = [
-            f"{'your' if who == side else 'their'} {trait} goes to {new[trait]}"
+            f"{'your' if who == side else 'their'} {trait} goes to {getattr(new, trait)}"
             for who, (old, new) in enumerate(zip(state.sides, trial.sides, strict=True))
             for trait in ("energy", "hex")
-            if old[trait] != new[trait]
+            if getattr(old, trait) != getattr(new, trait)
         ]
         here = state.sides[side].circle
         if trial.infusions[here] != state.infusions[here]:

@@ -34,6 +34,7 @@ _CAPTIONS = {
 
 class ClassicStory(Story):
     setup: Setup
+    affirmatives = ("fight_on", "strike")
 
     def name(self, state: State, side: int) -> str:
         is_champion = state.sides[side].sheet == rules.THE_CHAMPION

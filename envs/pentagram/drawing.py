@@ -32,9 +32,9 @@ def draw_table(canvas: Canvas, story: PentagramStory, state: State, events: Sequ
         _draw_card(canvas, x, side, hands[side] if hands else None, bool(story.setup.split_cards))
         if shown:
             canvas.text(x, 414, f"round {shown.before.round}", 15, MUTED)
-    for left, label, dashes in ((170, "beats by 4", "none"), (334, "beats by 2", "3 6")):
+    for left, lead, dashes in ((170, 2, "none"), (334, 1, "3 6")):
         canvas.arrow((left, 420), (left + 34, 420), MUTED, stroke_dasharray=dashes)
-        canvas.text(left + 44, 420, label, 15, MUTED, "start")
+        canvas.text(left + 44, 420, f"beats by {2 * lead if story.setup.cards else lead}", 15, MUTED, "start")
 
 
 def _draw_pentagram(canvas: Canvas, attacks: Sequence[int], guards: Sequence[int]) -> None:

@@ -150,11 +150,13 @@ class PentagramStory(Story):
         ]
 
     def question(self, state: State, side: int, part: str) -> str:
+        theirs, foe = state.attacks[1 - side], self.name(state, 1 - side)
+        too = f", and so does {foe}, who can take {counted(theirs.wounds, 'level')}" * int(theirs.carry > 0)
         return {
             "card": f"Which Technique do you {'attack with' if self.setup.split_cards else 'play'}?",
             "defense": "Which Technique do you defend with?",
             "aggression": "How boldly do you fight?",
-        }.get(part, "You hit. Do you apply it, or carry it over?")
+        }.get(part, f"You hit{too}. Do you apply your hit, or carry it over?")
 
     def caption(self, part: str, value: str) -> str:
         if part == "aggression":

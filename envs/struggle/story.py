@@ -14,6 +14,7 @@ from certamen.envs.struggle.view import knowledge_of
 if TYPE_CHECKING:
     from certamen.envs.drawing import Canvas
 
+_UNSEEN = "The unseen caster"
 _SAYINGS = {
     rules.JOIN: "{who} joins the struggle.",
     rules.STAY_OUT: "{who} stays out for this moment.",
@@ -42,6 +43,7 @@ _QUESTIONS = (
 
 class StruggleStory(Story):
     setup: Setup
+    affirmatives = ("join", "spend", "restart")
 
     @property
     def knowledge(self) -> int:
@@ -57,7 +59,7 @@ class StruggleStory(Story):
 
     def sorcerer(self, index: int) -> str:
         hidden = index == 0 and self.knowledge < KNOWS_CASTER
-        return "The unseen caster" if hidden else str(self.document.duelists[index].name)
+        return _UNSEEN if hidden else str(self.document.duelists[index].name)
 
     def members(self, side: int) -> list[int]:
         return [index for index in range(self.setup.sorcerer_count) if self.setup.duelists[index].side == side]
@@ -67,7 +69,7 @@ class StruggleStory(Story):
         return self.sorcerer(members[0]) + "'s side" * (len(members) > 1)
 
     def roll(self, state: State, dice: Dice) -> int:
-        side, name = state.side, self.name(state, state.side)
+        side, name = state.side, self.name(state, state.side).replace(_UNSEEN, _UNSEEN.lower())
         dn = rules.dn_of(self.setup, state, side)
         if state.phase == rules.REROLL:
             have = state.successes[side]
@@ -112,10 +114,14 @@ class StruggleStory(Story):
 
     def hides_dice(self, state: State) -> bool:
         """The number of dice gives the aptitude away."""
-        return bool(state.phase == rules.ROLL) and not self._knows_aptitude(state.side)
+        return bool(state.phase == rules.ROLL) and not self._knows_aptitude(state, state.side)
 
-    def _knows_aptitude(self, side: int) -> bool:
-        return self.knowledge >= (KNOWS_CASTER if side == CASTERS else KNOWS_SPELL)
+    def _knows_aptitude(self, state: State, side: int) -> bool:
+        """Sorcerers with no specialisation have the same aptitude for every spell."""
+        if side == CASTERS:
+            return self.knowledge >= KNOWS_CASTER
+        joined = (self.document.duelists[index] for index in self.members(side) if state.joined[index])
+        return self.knowledge >= KNOWS_SPELL or not any(sheet.specialisations for sheet in joined)
 
     def hides_move(self, event: Event) -> bool:
         """Being asked shows that the caster has focus, or that an ally detects the spell."""
@@ -235,10 +241,10 @@ class StruggleStory(Story):
     def preview(self, state: State, side: int, parts: Parts) -> str:
         part, dn = next(iter(parts)), rules.dn_of(self.setup, state, side)
         if part == "join":
-            if not self._knows_aptitude(side):
-                return f"Your side rolls against DN {dn}. There is no leaving."
             trial = copied(state)
             trial.joined[state.sorcerer] = True
+            if not self._knows_aptitude(trial, side):
+                return f"Your side rolls against DN {dn}. There is no leaving."
             aptitude = rules.aptitude_of(self.setup, trial, side)
             kept = f"{rules.dice_for(aptitude)}d20, keeping the {'highest' if aptitude >= 0 else 'lowest'} four"
             return f"Your side rolls {kept}, and the wild die, against DN {dn}. There is no leaving."
