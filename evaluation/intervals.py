@@ -1,8 +1,9 @@
 """A figure with its standard error, which is 0 where the figure is exact."""
 
 import math
-from dataclasses import dataclass
+from collections.abc import Sequence
 from statistics import NormalDist
+from typing import Self
 
 import numpy as np
 
@@ -11,33 +12,56 @@ from certamen.envs.engine.records import Array
 Z95 = NormalDist().inv_cdf(0.975)
 
 
-@dataclass(frozen=True)
-class Figure:
-    mean: float
-    error: float = 0.0
+class Figure(float):
+    """A number that also knows its standard `error`."""
+
+    error: float
+
+    def __new__(cls, mean: float, error: float = 0.0) -> Self:
+        figure = super().__new__(cls, mean + 0.0)
+        figure.error = float(error)
+        return figure
 
     @property
     def margin(self) -> float:
         """Half the width of the 95% interval."""
         return Z95 * self.error
 
-    def __neg__(self) -> "Figure":
-        return Figure(0.0 - self.mean, self.error)
-
     def for_side(self, side: int) -> "Figure":
         """Side 0's return as the side's own."""
-        return -self if side else self
+        return Figure(-self, self.error) if side else self
+
+    def less(self, other: "Figure") -> "Figure":
+        """The difference from an independent figure."""
+        return Figure(self - other, math.hypot(self.error, other.error))
+
+
+def average(figures: Sequence[Figure]) -> Figure:
+    """Of independent figures."""
+    return Figure(sum(figures) / len(figures), math.hypot(*(figure.error for figure in figures)) / len(figures))
 
 
 def mean_of(samples: Array) -> Figure:
-    return Figure(float(samples.mean()), float(samples.std(ddof=1)) / math.sqrt(len(samples)))
+    """The error allows for one more sample a whole win away, so that it is never 0."""
+    count = len(samples)
+    return Figure(samples.mean(), math.sqrt(samples.var() / max(count - 1, 1) + (2 / count) ** 2))
+
+
+def share_among(share: float, samples: int) -> Figure:
+    """The error is Agresti and Coull's, which does not vanish when no sample hits, or all do."""
+    centre = (share * samples + 2) / (samples + 4)
+    return Figure(min(share, 1), math.sqrt(centre * (1 - centre) / (samples + 4)))
 
 
 def share_of(hits: Array) -> Figure:
-    """The error is Agresti and Coull's, which does not vanish when no sample hits, or all do."""
-    count = len(hits) + 4
-    centre = (np.count_nonzero(hits) + 2) / count
-    return Figure(float(np.mean(hits)), math.sqrt(centre * (1 - centre) / count))
+    return share_among(hits.mean(), len(hits))
+
+
+def quantile_of(counts: Array, share: float) -> Figure:
+    """Of whole numbers. The interval reaches the samples at the ranks that chance allows, and half a step more."""
+    doubt = Z95 * math.sqrt(share * (1 - share) / len(counts))
+    low, middle, high = np.quantile(counts, np.clip([share - doubt, share, share + doubt], 0, 1), method="inverted_cdf")
+    return Figure(middle, (max(middle - low, high - middle) + 0.5) / Z95)
 
 
 def strict_z(tests: int) -> float:

@@ -1,0 +1,54 @@
+"""Puts a balance report together."""
+
+from dataclasses import replace
+
+from certamen.agents.hidden import hides_something
+from certamen.envs.scenario import Scenario
+from certamen.evaluation.balance.exact import ExactStudy
+from certamen.evaluation.balance.planning import Effort, plan_study, plan_traits
+from certamen.evaluation.balance.records import Report
+from certamen.evaluation.balance.summary import describe_method, summarise
+from certamen.evaluation.balance.verdicts import rulings_in_force
+from certamen.evaluation.work import Work
+
+
+def make_report(scenario: Scenario, effort: Effort, work: Work, brief: bool = False) -> Report:
+    """A `brief` report has no playbooks and no traits."""
+    scenario.require_fixed("a balance report")
+    study = plan_study(scenario, effort, work)
+    exact = isinstance(study, ExactStudy)
+    course, findings = study.course(), study.findings()
+    found = list(zip(study.options, findings, strict=True))
+    report = Report(
+        **vars(replace(course, advantages=[one for one in course.advantages if any(one.chances)])),
+        scenario=scenario.name,
+        ruleset=scenario.ruleset.name,
+        title=scenario.document.title,
+        sides=side_names(scenario),
+        exact=exact,
+        sees_everything=study.player == "optimal" and hides_something(scenario),
+        player=study.player,
+        duels=None if isinstance(study, ExactStudy) else study.duels,
+        seed=effort.seed,
+        summary=[],
+        method=[],
+        options=[finding for option, finding in found if not option.is_family],
+        families=[finding for option, finding in found if option.is_family],
+        skill=study.skill(),
+        playbooks=[] if brief else study.playbooks(),
+        openings=study.openings(),
+        traits=[],
+        rulings={ruling.name: ruling.text for ruling in rulings_in_force(scenario)},
+    )
+    size = (len(study.graph), len(study.graph.arrays.children)) if isinstance(study, ExactStudy) else None
+    del study
+    if not brief:
+        report = replace(report, traits=plan_traits(scenario, size, course.value, effort, work))
+    return replace(report, summary=summarise(report), method=describe_method(report, size[0] if size else 0))
+
+
+def side_names(scenario: Scenario) -> list[str]:
+    document, setup = scenario.document, scenario.setup()
+    sides = [scenario.ruleset.plain.side_of(setup, index) for index in range(len(document.duelists))]
+    names = [document.duelists[document.lead_sheet(side)].name + "'s side" * (sides.count(side) > 1) for side in (0, 1)]
+    return names if names[0] != names[1] else [f"{name} (side {side})" for side, name in enumerate(names)]

@@ -1,0 +1,79 @@
+"""What one more point in each trait of a sheet is worth."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import Any, NamedTuple
+
+from certamen.agents.solver.building import Limits
+from certamen.agents.solver.graph import Graph
+from certamen.envs.document import Sheet, named_in
+from certamen.envs.engine.records import Array
+from certamen.envs.errors import ScenarioError
+from certamen.envs.fields import OneOf, Ratings
+from certamen.envs.scenario import Scenario
+from certamen.evaluation.balance.players import Player
+from certamen.evaluation.balance.records import Trait
+from certamen.evaluation.balance.verdicts import NOTHING
+from certamen.evaluation.intervals import Figure, mean_of
+from certamen.evaluation.matches import play_match
+from certamen.evaluation.notes import notes_of
+from certamen.evaluation.settings import changed
+from certamen.evaluation.work import Work
+
+
+class Raised(NamedTuple):
+    """A scenario with one trait of one sheet a step higher."""
+
+    index: int  # type: ignore[assignment]
+    path: str
+    rating: int
+    raised: int
+    scenario: Scenario
+
+    def trait(self, worth_to_side_0: Figure) -> Trait:
+        side = int(self.scenario.ruleset.plain.side_of(self.scenario.setup(), self.index))
+        name, duelist = self.path.rpartition(".")[2], self.scenario.document.duelists[self.index].name
+        key = f"duelists.{self.index}.{self.path}"
+        return Trait(key, duelist, side, name, self.rating, self.raised, worth_to_side_0.for_side(side))
+
+
+def raised_traits(scenario: Scenario) -> list[Raised]:
+    """Every one that the ruleset allows. A rating of 0 that the sheet leaves out, such as an Arcanum, is no trait."""
+    document, raised = scenario.document, []
+    more = notes_of(scenario.ruleset).more_traits(document)
+    for index, (sheet, stored) in enumerate(zip(document.duelists, scenario.setup().duelists, strict=False)):
+        ratings = type(sheet).unpack(stored) | sheet.model_dump(exclude_none=True)
+        for path, rating, higher in _steps(sheet, ratings, more):
+            with suppress(ScenarioError):
+                raised.append(Raised(index, path, rating, higher, changed(scenario, {f"duelists.{index}.{path}": higher})))
+    return raised
+
+
+def _steps(sheet: Sheet, ratings: dict[str, Any], more: Any) -> Iterator[tuple[str, int, int]]:
+    for name, field in type(sheet).model_fields.items():
+        rating, named = ratings.get(name), named_in(field)
+        if isinstance(named, Ratings):
+            for entry, dots in zip(named.names, named.pack(rating or {}), strict=True):
+                if dots or f"{name}.{entry}" in more:
+                    yield f"{name}.{entry}", dots, dots + 1
+        elif type(rating) is int:
+            ladder = named.names if isinstance(named, OneOf) else ()
+            yield name, rating, min((step for step in ladder if step > rating), default=rating + 1)
+
+
+def solved_worth(raised: Raised, value: float, limits: Limits, work: Work) -> Trait:
+    """Raises `TooLargeError` if the raised game is past the limits."""
+    gain = Graph(raised.scenario, limits, work.check, canonical=True).solve().value - value
+    return raised.trait(Figure(gain if abs(gain) >= NOTHING else 0))
+
+
+def estimated_worths(
+    scenario: Scenario, raised: list[Raised], player: Player, duels: int, seed: int, work: Work
+) -> list[Trait]:
+    """The player meets itself in each raised game, on the same dice as in the scenario."""
+
+    def earned(game: Scenario) -> Array:
+        return play_match(game, player.agent, player.agent, duels, seed, 0, 1, work.check).earned
+
+    before = earned(scenario)
+    return work.map("Playing with raised traits", lambda one: one.trait(mean_of(earned(one.scenario) - before)), raised)

@@ -1,0 +1,71 @@
+"""What an option's figures say about it. docs/analysis.md defines each verdict."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from certamen.envs.scenario import Scenario
+from certamen.evaluation.balance.menus import Choosing, Option, matches
+from certamen.evaluation.balance.records import DOMINANT, DOMINATED, INDIFFERENT, UNDECIDED, USEFUL, Finding
+from certamen.evaluation.intervals import Figure
+from certamen.evaluation.notes import Ruling, notes_of
+
+NOTHING = 1e-7
+"""An exact cost below this is rounding."""
+
+_NEVER = 1e-3  # a share of best play's decisions
+_SLIGHT = 0.005  # an estimated cost, about a quarter of a point of win chance
+_DWARFED = 0.2  # of the option's other cost
+_SELDOM, _SELDOM_IN_SEARCH = 0.05, 0.15
+
+
+def exact_verdict(played: float, ban: float, always: float, outclassed: Callable[[], bool]) -> str:
+    if ban > 0:
+        return USEFUL if always > 0 else DOMINANT
+    return DOMINATED if always > 0 and (played < _NEVER or outclassed()) else INDIFFERENT
+
+
+def is_outclassed(option: Option, rivals: list[Option], choosing: Choosing) -> bool:
+    """Whether some one rival is among the best actions wherever this option is, and somewhere beats it."""
+    counted = choosing.counted(option)
+    best = counted & (choosing.shares(option) > 0)
+    for rival in rivals:
+        if not rival.is_family and not (rival.members & option.members).any():
+            rival_best = choosing.shares(rival) > 0
+            if (rival_best | ~best).all() and (rival_best & counted & ~best).any():
+                return True
+    return False
+
+
+def estimated_verdict(
+    played: Figure, ban: Figure, always: Figure, secret: bool, z: float, second_opinion: Callable[[], float]
+) -> str:
+    """`z` standard errors make a cost clear. `second_opinion` is how often a search takes the option, or NaN."""
+    if ban > z * ban.error and always > z * always.error:
+        return USEFUL
+    if played >= 1 - _SELDOM and _dwarfs(ban, always, z) and second_opinion() >= 1 - _SELDOM_IN_SEARCH:
+        return DOMINANT
+    if played <= _SELDOM and _dwarfs(always, ban, z) and second_opinion() <= _SELDOM_IN_SEARCH:
+        return DOMINATED
+    # At a secret move a habit is punished only by an opponent who adapts to it, and this one does not.
+    slight = all(np.abs(cost) + cost.margin < _SLIGHT and np.abs(cost) < z * cost.error for cost in (ban, always))
+    return INDIFFERENT if slight and not secret else UNDECIDED
+
+
+def _dwarfs(large: Figure, small: Figure, z: float) -> bool:
+    return large > z * large.error and small + small.margin < max(_SLIGHT, _DWARFED * (large - large.margin))
+
+
+def rulings_in_force(scenario: Scenario) -> list[Ruling]:
+    setup = scenario.setup()
+    return [ruling for ruling in notes_of(scenario.ruleset).rulings if ruling.applies(setup)]
+
+
+def finding(
+    scenario: Scenario, option: Option, available: float, played: Figure, costs: list[Figure | None], verdict: str
+) -> Finding:
+    parts = notes_of(scenario.ruleset).families.get(option.name, [option.name.removeprefix("any ") + ":*", option.name])
+    rulings = [
+        ruling.name for ruling in rulings_in_force(scenario) if any(matches(part, ruling.options) for part in parts)
+    ]
+    return Finding(option.name, option.label, option.side, available, played, costs[0], costs[1], verdict, rulings)

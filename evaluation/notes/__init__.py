@@ -1,0 +1,68 @@
+"""What the balance report cannot learn from a ruleset's rules: its words, its turning points and its rulings.
+
+Every part is optional. The functions take the setup and a NumPy array of states, and answer for all of them at once.
+"""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from importlib import import_module
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from certamen.envs.engine.contract import NONE
+from certamen.envs.engine.records import Array
+from certamen.envs.registry import BUILT_IN
+from certamen.envs.ruleset import Ruleset
+
+
+class Mark(NamedTuple):
+    """Something to look for in states. It is not seen in a finished duel, or where the only move is forced."""
+
+    name: str
+    find: Callable[[Any, Array], Array]
+
+
+class Ruling(NamedTuple):
+    """A choice of ours where the source is silent. `options` are patterns of those that rest on it above all."""
+
+    name: str
+    text: str
+    options: Sequence[str] = ()
+    applies: Callable[[Any], object] = lambda setup: True
+
+
+@dataclass(frozen=True)
+class Notes:
+    families: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    """Names for groups of options."""
+    advantages: Sequence[Mark] = ()
+    """Each finds the side that has it, or NONE. The first holder in a duel counts."""
+    behind: Mark | None = None
+    """Finds the side that is behind, or NONE. Its name says in what."""
+    rounds: Mark | None = None
+    """Is true in one state of each round. Its name is their plural. Without it, length is counted in moves."""
+    rulings: Sequence[Ruling] = ()
+    words: Mapping[str, str] = field(default_factory=dict)
+    """What the playbook calls the fields of the observation."""
+    more_traits: Callable[[Any], Sequence[str]] = lambda document: ()
+    """Ratings to raise even on a sheet that leaves them out, such as `skills.subterfuge`."""
+
+
+_registered: dict[str, Notes] = {}
+
+
+def register_notes(ruleset: Ruleset, notes: Notes) -> None:
+    _registered[ruleset.name] = notes
+
+
+def notes_of(ruleset: Ruleset) -> Notes:
+    if ruleset.name in BUILT_IN:
+        notes: Notes = import_module(f"{__name__}.{ruleset.name}").NOTES
+        return notes
+    return _registered.get(ruleset.name, Notes())
+
+
+def side_with_more(amounts: Array, where: Array | bool = True) -> Array:
+    """The side with the greater of two columns, or NONE on a tie and outside `where`."""
+    return np.where(where & (amounts[:, 0] != amounts[:, 1]), amounts[:, 1] > amounts[:, 0], NONE)

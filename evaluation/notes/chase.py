@@ -1,0 +1,77 @@
+"""Notes on chase for the balance report."""
+
+from typing import Any
+
+from certamen.envs.awakening import ATTRIBUTES, CATEGORIES
+from certamen.envs.chase import rules
+from certamen.envs.engine.records import Array
+from certamen.evaluation.notes import Mark, Notes, Ruling, side_with_more
+
+
+def _opens_turn(setup: Any, states: Array) -> Any:
+    return (states["phase"] == rules.ROLL_POOL) & (states["actor"] == states["edge"])
+
+
+NOTES = Notes(
+    families={
+        f"{category} Attributes": [f"attribute:{name}" for name in ATTRIBUTES[3 * index : 3 * index + 3]]
+        for index, category in enumerate(CATEGORIES)
+    },
+    advantages=[Mark("the first Edge", lambda setup, states: states["edge"])],
+    behind=Mark(
+        "successes after a turn",
+        lambda setup, states: side_with_more(-states["sides"]["total"], _opens_turn(setup, states)),
+    ),
+    rounds=Mark("turns", _opens_turn),
+    rulings=[
+        Ruling(
+            "Wrong replies",
+            "A reply is wrong if its Attribute is of another category than the one that led the turn (`answer`), "
+            "and the penalty stops at `penalty_cap`.",
+            ["attribute:*", "sword", "shield"],
+            lambda setup: setup.answer == rules.BY_CATEGORY,
+        ),
+        Ruling(
+            "Free replies",
+            "No reply is ever wrong (`answer`), so there is no penalty.",
+            ["attribute:*", "sword", "shield"],
+            lambda setup: setup.answer == rules.FREE,
+        ),
+        Ruling(
+            "Contests for the Edge",
+            "Side 0 names its Ruling Arcanum first, and a new contest comes by chance after a turn (`scene_change`).",
+            ["edge:*"],
+        ),
+        Ruling(
+            "Offers",
+            "A promise has a fixed price (`offer_value`), offers are limited (`offers`), and one is answered only "
+            "at the start of an action.",
+            ["offer", "no_offer", "accept", "decline", "forgo"],
+            lambda setup: setup.offers > 0,
+        ),
+        Ruling(
+            "Beats",
+            "A Beat is worth `beat_value`, which the opponent pays.",
+            ["beat", "no_beat"],
+            lambda setup: setup.beat_value > 0,
+        ),
+    ],
+    words={
+        "needed": "number of successes to go",
+        "edge": "holding the Edge",
+        "sword": "using Sword",
+        "took_beat": "past taking a Beat",
+        "offered": "just after my offer",
+        "last": "last Attribute",
+        "dots": "{} rating",
+        "best_dots": "highest Arcanum",
+        "ruling": "{} Ruling Arcanum",
+        "dice": "number of dice from {}",
+        "category": "category to match",
+        "offers_left": "number of offers left",
+        "offers_open": "number of open offers",
+        "failed_dots": "number of dots at stake",
+        "foe_edge_pool": "foe's pool",
+        "banked": "return banked",
+    },
+)

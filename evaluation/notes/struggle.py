@@ -1,0 +1,64 @@
+"""Notes on struggle for the balance report."""
+
+from typing import Any
+
+import numpy as np
+
+from certamen.envs.engine.records import Array
+from certamen.envs.struggle import rules
+from certamen.evaluation.notes import Mark, Notes, Ruling, side_with_more
+
+
+def _opens_moment(setup: Any, states: Array) -> Any:
+    return (states["phase"] == rules.ROLL) & (states["side"] == rules.CASTERS)
+
+
+def _more_worn(setup: Any, states: Array) -> Array:
+    lost = setup.duelists["willpower"] - states["willpower"]
+    lost[:, 0] -= setup.spell.base_willpower * (states["cast"] != setup.spell.already_cast)
+    return side_with_more(lost @ np.eye(2)[setup.duelists["side"]], _opens_moment(setup, states))
+
+
+NOTES = Notes(
+    families={"stopping the spell": ["abandon", "cancel", "shut_down"]},
+    advantages=[
+        Mark(
+            "the first lead in a roll",
+            lambda setup, states: side_with_more(states["successes"], states["phase"] == rules.MAY_SPEND),
+        )
+    ],
+    behind=Mark("Willpower lost to complications", _more_worn),
+    rounds=Mark("opposed moments", _opens_moment),
+    rulings=[
+        Ruling(
+            "Advances and complications",
+            "A lead of `advance_margin` successes advances, and the number of successes decides the complication.",
+            ["spend", "hold", "join", "stay_out"],
+        ),
+        Ruling(
+            "Spending focus", "The side with fewer successes decides first, and the other sees the result.", ["spend", "hold"]
+        ),
+        Ruling(
+            "A stopped spell",
+            "However it is stopped, the opposition gets `cancel_value`.",
+            ["restart", "abandon", "cancel", "take_over", "direct", "shut_down"],
+        ),
+    ],
+    words={
+        "holds": "holding the spell",
+        "participants": "number of participants",
+        "hindered": "hindrance",
+        "successes": "number of successes",
+        "lead": "lead in successes",
+        "last_word": "my last word on focus",
+        "cast": "after the cast",
+        "early": "an early moment",
+        "early_left": "number of early moments left",
+        "duration": "spell's remaining duration",
+        "sorcerers": "sorcerer",
+        "friend": "side (1 mine, -1 theirs)",
+        "joined": "in the struggle",
+        "decides": "deciding",
+    },
+    more_traits=lambda document: [f"specialisations.{document.spell.specialisation}"],
+)
