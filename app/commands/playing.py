@@ -20,7 +20,7 @@ _INTERRUPTED = 130
 Scenario = Annotated[
     str | None,
     typer.Argument(
-        metavar="[SCENARIO]",
+        metavar="SCENARIO",
         help="A ruleset (chase, the default), a shipped scenario (chase:short), a TOML file, or a saved duel.",
     ),
 ]
@@ -28,7 +28,9 @@ Opponent = Annotated[
     str | None,
     typer.Option(metavar="AGENT", help="easy, medium (the default), hard, any other agent, or person for two people."),
 ]
-Side = Annotated[int | None, typer.Option(min=0, max=1, help="Your side: 0 (the default) is the first sheet's.")]
+Side = Annotated[
+    int | None, typer.Option(metavar="N", min=0, max=1, help="Your side: 0 (the default) is the first sheet's.")
+]
 YourCharacter = Annotated[Path | None, typer.Option(metavar="FILE", help="A sheet to put in the place of yours.")]
 Watch = Annotated[str | None, typer.Option(metavar="AGENT", help="Watch this agent play your side.")]
 RealDice = Annotated[bool, typer.Option("--real-dice", help="Throw your own dice, and type their faces.")]
@@ -36,7 +38,7 @@ Coaching = Annotated[bool, typer.Option("--coach", help="Rate every option, and 
 Save = Annotated[Path | None, typer.Option(metavar="FILE", help="Keep the duel here, and not in the data folder.")]
 Overwrite = Annotated[bool, typer.Option("--overwrite", help="Let --save replace a file.")]
 Resume = Annotated[Path | None, typer.Option(metavar="FILE", help="Go on with a saved duel.")]
-AnySeed = Annotated[int | None, typer.Option(min=0, help="The same seed and choices give the same dice.")]
+AnySeed = Annotated[int | None, typer.Option(metavar="N", min=0, help="The same seed and choices give the same dice.")]
 
 
 def play(
@@ -111,8 +113,8 @@ def _resumed(file: Path, opponent: str | None, watch: str | None) -> "DuelRecord
     given = {yours: watch, 1 - yours: opponent}
     for side, name in enumerate(record.players):
         # A file never gets to name code or another file to load.
-        safe = name in (PERSON, *agent_names(record.duel.ruleset)) or re.fullmatch(r"search:[0-9]{1,6}", name)
-        if not (safe or given[side]):
+        named = name.casefold().replace("-", "_") in agent_names(record.duel.ruleset)
+        if not (name == PERSON or named or re.fullmatch(r"search:[0-9]{1,6}", name) or given[side]):
             option = "--watch" if side == yours else "--opponent"
             raise CertamenError(f"{file}: side {side} was played by {quoted(name)}; name its agent with {option}")
     record.players = tuple(given[side] or name for side, name in enumerate(record.players))
@@ -142,7 +144,7 @@ def replay(
 
 
 def serve(
-    port: Annotated[int, typer.Option(min=0, max=65535, help="0 takes any free port.")] = 8413,
+    port: Annotated[int, typer.Option(metavar="N", min=0, max=65535, help="0 takes any free port.")] = 8413,
     seed: AnySeed = None,
 ) -> None:
     """Play in the browser, on this machine only."""

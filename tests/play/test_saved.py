@@ -73,3 +73,8 @@ def test_any_damage_is_refused_or_gives_a_duel_that_can_be_told(place, value):
     except CertamenError:
         return
     assert parse_duel(duel_bytes(record)).duel.narration() == record.duel.narration()
+
+
+def test_the_example_in_the_docs_opens():
+    page = (FIXTURE.parents[2] / "docs" / "playing.md").read_text(encoding="utf-8")
+    assert len(parse_duel(page.split("```json")[1].split("```")[0].encode()).duel.events) >= 3
