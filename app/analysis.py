@@ -2,12 +2,23 @@
 
 import os
 from collections.abc import Iterable, Mapping
+from typing import Any
 
 from certamen.agents.heuristics import styles_of
 from certamen.agents.shipped import has_shipped_bot
 from certamen.agents.solver.building import Progress
+from certamen.envs.engine.decisions import Agent
+from certamen.envs.errors import CertamenError, quoted
 from certamen.envs.scenario import Scenario, ScenarioLike
+from certamen.evaluation.balance.planning import Effort
+from certamen.evaluation.balance.records import Report
+from certamen.evaluation.balance.report import make_report
+from certamen.evaluation.cells import Measure
+from certamen.evaluation.comparison import Comparison, compare_scenarios
+from certamen.evaluation.settings import listed_values
+from certamen.evaluation.sweeps import Sweep, run_sweep, source_digest
 from certamen.evaluation.tournament import Benchmark, round_robin
+from certamen.evaluation.work import Work
 from certamen.lookup import AgentLike, CharacterLike, load_agent, load_scenario
 
 
@@ -27,7 +38,84 @@ def benchmark(
     """
     loaded = load_scenario(scenario, character)
     entrants = [(name, load_agent(agent, loaded)) for name, agent in _entrants(agents, loaded)]
-    return round_robin(loaded, entrants, duels, seed, workers, progress)
+    return round_robin(loaded, entrants, duels, seed, Work(workers, progress))
+
+
+def analyze(
+    scenario: ScenarioLike,
+    *,
+    exact: bool | None = None,
+    duels: int | None = None,
+    seed: int = 0,
+    character: CharacterLike | None = None,
+    workers: int | None = None,
+    progress: Progress | None = None,
+) -> Report:
+    """The balance report: exact where the solves fit the budget, and estimated elsewhere.
+
+    `exact=True` lifts the budget, and `exact=False` only estimates. `duels` is for each estimate.
+    """
+    return make_report(load_scenario(scenario, character), Effort(exact, duels, seed), Work(workers, progress))
+
+
+def compare(
+    first: ScenarioLike,
+    second: ScenarioLike,
+    *,
+    exact: bool | None = None,
+    duels: int | None = None,
+    seed: int = 0,
+    character: CharacterLike | None = None,
+    workers: int | None = None,
+    progress: Progress | None = None,
+) -> Comparison:
+    """Reports on two scenarios of one ruleset, and what differs between them."""
+    versions = load_scenario(first, character), load_scenario(second, character)
+    return compare_scenarios(*versions, Effort(exact, duels, seed, share=0.5), Work(workers, progress))
+
+
+def sweep(
+    scenario: ScenarioLike,
+    *settings: str | Mapping[str, Any],
+    quick: bool = False,
+    train: int | None = None,
+    ray: str | None = None,
+    fresh: bool = False,
+    exact: bool | None = None,
+    duels: int | None = None,
+    seed: int = 0,
+    character: CharacterLike | None = None,
+    workers: int | None = None,
+    progress: Progress | None = None,
+) -> Sweep:
+    """A report's figures over one or two settings, each as `"target=5,8,10"` or `{"target": [5, 8, 10]}`.
+
+    `quick` finds only the value and the chances. `train` trains a bot for so many steps in each cell, and scores it.
+    `ray` is a cluster's address. Finished cells are kept and used again, unless `fresh`.
+    """
+    effort = Effort(exact, duels, seed, share=0.25)
+    measure = Measure(effort, quick)
+    if train is not None:
+        if train < 1 or quick or exact is not None:
+            raise CertamenError("train takes 1 step or more, and goes with neither quick, exact nor estimate")
+        measure = Measure(effort, trainer=_train, steps=train, recipe=source_digest("training"))
+    grid = [axis for setting in settings for axis in _axes(setting)]
+    return run_sweep(load_scenario(scenario, character), grid, measure, Work(workers, progress), ray, fresh)
+
+
+def _train(scenario: Scenario, steps: int, seed: int) -> Agent:
+    from certamen.bots import train
+
+    return train(scenario, steps=steps, seed=seed, progress=False)
+
+
+def _axes(setting: str | Mapping[str, Any]) -> list[tuple[str, list[Any]]]:
+    if isinstance(setting, Mapping):
+        return [(key, listed_values(values)) for key, values in setting.items()]
+    if not isinstance(setting, str) or "=" not in setting:
+        raise CertamenError(f"a setting is KEY=VALUES, such as target=5,8,10, not {quoted(setting)}")
+    key, _, values = setting.partition("=")
+    return [(key.strip(), listed_values(values))]
 
 
 def _entrants(agents: Iterable[AgentLike] | Mapping[str, AgentLike], scenario: Scenario) -> list[tuple[str, AgentLike]]:

@@ -2,9 +2,12 @@
 
 import re
 import tomllib
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from decimal import Decimal
+from itertools import islice
 from typing import Any
+
+import numpy as np
 
 from certamen.envs.document import Section, named_in
 from certamen.envs.errors import CertamenError, quoted, unknown
@@ -71,6 +74,16 @@ def changed(scenario: Scenario, settings: Mapping[str, Any]) -> Scenario:
             raise CertamenError(f"{key} lies within a value that is also being changed") from None
     described = ", ".join(f"{key} = {quoted(value)}" for key, value in settings.items())
     return scenario_from_table(table, f"{scenario.name} with {described}")
+
+
+def listed_values(values: Any) -> list[Any]:
+    """From text that `parse_values` reads, from anything iterable, or from one value."""
+    if isinstance(values, str):
+        return parse_values(values)
+    listed = list(islice(values, MAX_VALUES + 1)) if isinstance(values, Iterable) else [values]
+    if len(listed) > MAX_VALUES:
+        raise CertamenError(f"a setting takes up to {MAX_VALUES:,} values")
+    return [value.tolist() if isinstance(value, np.generic | np.ndarray) else value for value in listed]
 
 
 def parse_values(text: str) -> list[Any]:

@@ -7,13 +7,15 @@ from typing import Any
 
 import numpy as np
 
-from certamen.agents.solver.building import Progress
+from certamen.agents.network import Bot
+from certamen.agents.solver.solution import Solution
 from certamen.envs.engine.decisions import Agent, CompiledAgent
 from certamen.envs.errors import CertamenError
 from certamen.envs.scenario import Scenario
 from certamen.evaluation.intervals import derived_seed
 from certamen.evaluation.matches import play_match
 from certamen.evaluation.ratings import elo_ratings, equilibrium_mix, find_cycles, rating_intervals
+from certamen.evaluation.work import Work
 
 MAX_AGENTS = 40
 
@@ -62,10 +64,9 @@ def usual_duels(agent: Agent) -> int:
 def round_robin(
     scenario: Scenario,
     entrants: Sequence[tuple[str, Agent]],
-    duels: int | None = None,
-    seed: int = 0,
-    workers: int | None = None,
-    progress: Progress | None = None,
+    duels: int | None,
+    seed: int,
+    work: Work,
 ) -> Benchmark:
     size = len(entrants)
     if not 2 <= size <= MAX_AGENTS:
@@ -76,10 +77,12 @@ def round_robin(
     wins, draws = np.full((2, size, size), None)
     pairs = list(combinations(range(size), 2))
     for done, (row, column) in enumerate(pairs):
-        if progress:
-            progress(f"Match {done + 1} of {len(pairs)}: {names[row]} against {names[column]}")
-        pair_seed = derived_seed(seed, row, column)
-        match = play_match(scenario, agents[row], agents[column], duels, pair_seed, threads=workers)
+        work.say(f"Matches: {done} of {len(pairs)}")
+        first, second = agents[row], agents[column]
+        # Other agents may keep state, or else, like the search, spread themselves over the cores.
+        shareable = all(isinstance(agent, CompiledAgent | Bot | Solution) for agent in (first, second))
+        threads = work.workers if shareable else 1
+        match = play_match(scenario, first, second, duels, derived_seed(seed, row, column), threads=threads)
         returns[row, column], returns[column, row] = match.mean, 0.0 - match.mean
         errors[row, column] = errors[column, row] = match.error
         lost, drawn, won = (np.bincount(match.outcomes + 1, minlength=3) / len(match.outcomes)).tolist()

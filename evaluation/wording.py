@@ -37,3 +37,17 @@ def listing(items: Sequence[str], most: int = 4) -> str:
     """`a, b and c`, or `a, b, c and 2 more`."""
     items = list(items) if len(items) <= most else [*items[: most - 1], f"{len(items) - most + 1} more"]
     return " and ".join(filter(None, [", ".join(items[:-1]), *items[-1:]]))
+
+
+def setting_text(value: object) -> str:
+    """A value of a scenario file, much as it is typed in a sweep."""
+    if isinstance(value, list):
+        return f"[{','.join(map(setting_text, value))}]"
+    return "unset" if value is None else str(value).lower() if isinstance(value, bool) else str(value)
+
+
+def printable(text: str) -> str:
+    """Users' text with what a terminal would obey written out instead."""
+    return "".join(
+        letter if letter.isprintable() else " " if letter.isspace() else ascii(letter)[1:-1] for letter in text
+    )

@@ -71,7 +71,10 @@ def _share_twins(children: Array, values: Array, mix: Array, stride: int, step: 
             for other in range(len(mix)):
                 reply = 0
                 while reply < replies and (
-                    abs(values[children[action * stride + reply * step]] - values[children[other * stride + reply * step]])
+                    abs(
+                        values[children[action * stride + reply * step]]
+                        - values[children[other * stride + reply * step]]
+                    )
                     < TIE
                 ):
                     reply += 1

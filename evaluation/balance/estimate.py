@@ -47,7 +47,16 @@ from certamen.evaluation.balance.records import (
 )
 from certamen.evaluation.balance.verdicts import estimated_verdict, finding
 from certamen.evaluation.balance.watching import Noting, Watched, duels_to_note, watch
-from certamen.evaluation.intervals import Figure, average, derived_seed, mean_of, quantile_of, share_among, share_of, strict_z
+from certamen.evaluation.intervals import (
+    Figure,
+    average,
+    derived_seed,
+    mean_of,
+    quantile_of,
+    share_among,
+    share_of,
+    strict_z,
+)
 from certamen.evaluation.matches import Match, play_match
 from certamen.evaluation.notes import notes_of
 from certamen.evaluation.work import Work
@@ -133,7 +142,9 @@ class EstimatedStudy:
         length = Length(unit, quantile_of(lengths, 0.5), quantile_of(lengths, 0.95), shares.tolist())
         win, draw, loss = (share_of(outcomes == outcome) for outcome in (1, 0, -1))
         course = Course(mean_of(earned), win, draw, loss, advantages, length, comeback)
-        solved = {name: Figure(getattr(self._solution, name)) for name in ("value", "win", "draw", "loss") if self._solution}
+        solved = {
+            name: Figure(getattr(self._solution, name)) for name in ("value", "win", "draw", "loss") if self._solution
+        }
         return replace(course, **solved)  # type: ignore[arg-type]
 
     def _banned(self, agent: Agent, banned: Array) -> Banned:
@@ -153,7 +164,9 @@ class EstimatedStudy:
             "Playing with bans", lambda ban: self._cost(ban[0], self._banned(self._agent, ban[1])), bans
         )
         return self._work.map(
-            "Weighing the evidence", lambda at: self._finding(options[at], costs[2 * at : 2 * at + 2]), range(len(options))
+            "Weighing the evidence",
+            lambda at: self._finding(options[at], costs[2 * at : 2 * at + 2]),
+            range(len(options)),
         )
 
     def _finding(self, option: Option, costs: list[Figure | None]) -> Finding:

@@ -17,7 +17,13 @@ from certamen.envs.errors import CertamenError
 from certamen.envs.scenario import Scenario
 from certamen.evaluation.balance.estimate import EstimatedStudy
 from certamen.evaluation.balance.exact import ExactStudy
-from certamen.evaluation.balance.players import FEWEST_DUELS, MOST_DUELS, affordable_duels, strongest_player, usual_decisions
+from certamen.evaluation.balance.players import (
+    FEWEST_DUELS,
+    MOST_DUELS,
+    affordable_duels,
+    strongest_player,
+    usual_decisions,
+)
 from certamen.evaluation.balance.records import Trait
 from certamen.evaluation.balance.traits import Raised, estimated_worths, raised_traits, solved_worth
 from certamen.evaluation.intervals import derived_seed
@@ -79,7 +85,9 @@ def _solving_seconds(graph: Graph) -> float:
     return float(4.5e-8 * len(graph) + 5e-9 * edges.sum() + 2e-10 * pivoting)
 
 
-def plan_traits(scenario: Scenario, size: tuple[int, int] | None, value: float, effort: Effort, work: Work) -> list[Trait]:
+def plan_traits(
+    scenario: Scenario, size: tuple[int, int] | None, value: float, effort: Effort, work: Work
+) -> list[Trait]:
     """`size` is the nodes and edges of the scenario's own graph, if that was solved."""
     raised = raised_traits(scenario)
     seconds = 2e-7 * size[0] + 1e-7 * size[1] if size else math.inf

@@ -19,8 +19,8 @@ from certamen.evaluation.matches import play_match
 FEWEST_DUELS, MOST_DUELS = 100, 100_000
 _SURVEY = 200
 _SIMULATIONS = 150
-_FEWEST_SEARCHED_DUELS = 1000
-_AUDITION = 2000
+_FEWEST_SEARCHED_DUELS = 1500
+_AUDITION = 1000
 _EQUAL = 1e-9
 _DECIDED = 0.98
 _ASKING = 50  # what one call to an agent costs, in decisions
@@ -124,7 +124,8 @@ def strongest_player(scenario: Scenario, decisions: float, seconds_a_match: floa
     players, heuristic = [], baselines(ruleset).get("heuristic")
     if bot := shipped_bot(ruleset):
         players.append(Player("bot", bot, handling + 5e-11 * sum(layer.weight.size for layer in bot.policy)))
-    searching = 1.5e-4 + _SIMULATIONS * (4e-7 + 6e-8 * decisions)
+    # Most of a small search is Python, which a second core does not speed up.
+    searching = 4e-4 + _SIMULATIONS * (4e-7 + 6e-8 * decisions)
     if not (heuristic or bot) or searching * decisions * _FEWEST_SEARCHED_DUELS <= seconds_a_match:
         players.append(Player(f"search:{_SIMULATIONS}", EvenHanded(Search(_SIMULATIONS)), searching))
     if heuristic:

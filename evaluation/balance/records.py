@@ -130,6 +130,7 @@ class Trait:
     rating: int
     raised: int
     worth: Figure
+    player: str
 
 
 @dataclass(frozen=True, repr=False)

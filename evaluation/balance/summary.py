@@ -83,6 +83,7 @@ def _dominance(report: Report) -> Iterator[str]:
         if None not in costs:
             worst = max(filter(None, costs), default=0)
             loss = f"loses at most {amount(worst)} in return" if worst > 0 else "loses nothing"
+            loss += " measurable" * (worst == 0 and not report.exact)
             yield f"Playing only by the playbook ({rules} rule{'s' * (rules != 1)} a side at most) {loss}."
 
 
@@ -104,7 +105,13 @@ def opponent_name(skill: Skill) -> str:
 
 def _skill(report: Report) -> Iterator[str]:
     earned = next(skill.earned for skill in report.skill if skill.opponent == "random")
-    yield "Luck decides most duels." if earned < _LUCKY else "Skill counts." if earned < _SKILFUL else "Skill counts heavily."
+    yield (
+        "Luck decides most duels."
+        if earned < _LUCKY
+        else "Skill counts."
+        if earned < _SKILFUL
+        else "Skill counts heavily."
+    )
     others = [skill for skill in report.skill if skill.opponent != report.player]
     results = [f"{chance(skill.wins)} against {opponent_name(skill)}" for skill in others]
     yield f"{'Best play' if report.player == 'optimal' else f'The {report.player} agent'} wins {listing(results)}."
@@ -122,7 +129,9 @@ def _unit(count: float, plural: str) -> str:
 
 
 def _worth(report: Report) -> Iterator[str]:
-    worths = [f"{one.name} is worth {amount(one.worth, signed=True)}" for one in report.advantages if one.worth is not None]
+    worths = [
+        f"{one.name} is worth {amount(one.worth, signed=True)}" for one in report.advantages if one.worth is not None
+    ]
     if worths:
         yield f"In return, {listing(worths)}."
     best = max(report.traits, key=lambda trait: trait.worth, default=None)
@@ -147,6 +156,6 @@ def describe_method(report: Report, positions: int) -> list[str]:
             "results. Neither plans around the ban or learns the other's habit. So a ban can look dearer than it is, "
             "and a habit at a secret move cheaper.",
         ]
-    if any(trait.worth.error for trait in report.traits) and report.player == "optimal":
-        method.append("Traits with a ± are estimates, from the strongest agent that plays any sheet.")
+    if players := {trait.player for trait in report.traits} - {"optimal"}:
+        method.append(f"A trait's worth with a ± is an estimate: the {players.pop()} agent played both sheets.")
     return method

@@ -24,17 +24,17 @@ from certamen.evaluation.work import Work
 class Raised(NamedTuple):
     """A scenario with one trait of one sheet a step higher."""
 
-    index: int  # type: ignore[assignment]
+    sheet: int
     path: str
     rating: int
     raised: int
     scenario: Scenario
 
-    def trait(self, worth_to_side_0: Figure) -> Trait:
-        side = int(self.scenario.ruleset.plain.side_of(self.scenario.setup(), self.index))
-        name, duelist = self.path.rpartition(".")[2], self.scenario.document.duelists[self.index].name
-        key = f"duelists.{self.index}.{self.path}"
-        return Trait(key, duelist, side, name, self.rating, self.raised, worth_to_side_0.for_side(side))
+    def trait(self, worth_to_side_0: Figure, player: str) -> Trait:
+        side = int(self.scenario.ruleset.plain.side_of(self.scenario.setup(), self.sheet))
+        name, duelist = self.path.rpartition(".")[2], self.scenario.document.duelists[self.sheet].name
+        key = f"duelists.{self.sheet}.{self.path}"
+        return Trait(key, duelist, side, name, self.rating, self.raised, worth_to_side_0.for_side(side), player)
 
 
 def raised_traits(scenario: Scenario) -> list[Raised]:
@@ -45,7 +45,9 @@ def raised_traits(scenario: Scenario) -> list[Raised]:
         ratings = type(sheet).unpack(stored) | sheet.model_dump(exclude_none=True)
         for path, rating, higher in _steps(sheet, ratings, more):
             with suppress(ScenarioError):
-                raised.append(Raised(index, path, rating, higher, changed(scenario, {f"duelists.{index}.{path}": higher})))
+                raised.append(
+                    Raised(index, path, rating, higher, changed(scenario, {f"duelists.{index}.{path}": higher}))
+                )
     return raised
 
 
@@ -64,7 +66,7 @@ def _steps(sheet: Sheet, ratings: dict[str, Any], more: Any) -> Iterator[tuple[s
 def solved_worth(raised: Raised, value: float, limits: Limits, work: Work) -> Trait:
     """Raises `TooLargeError` if the raised game is past the limits."""
     gain = Graph(raised.scenario, limits, work.check, canonical=True).solve().value - value
-    return raised.trait(Figure(gain if abs(gain) >= NOTHING else 0))
+    return raised.trait(Figure(gain if abs(gain) >= NOTHING else 0), "optimal")
 
 
 def estimated_worths(
@@ -76,4 +78,6 @@ def estimated_worths(
         return play_match(game, player.agent, player.agent, duels, seed, 0, 1, work.check).earned
 
     before = earned(scenario)
-    return work.map("Playing with raised traits", lambda one: one.trait(mean_of(earned(one.scenario) - before)), raised)
+    return work.map(
+        "Playing with raised traits", lambda one: one.trait(mean_of(earned(one.scenario) - before), player.name), raised
+    )

@@ -58,7 +58,10 @@ NOTES = Notes(
             lambda setup: setup.cede_cost < 1,
         ),
         Ruling(
-            "Champions", "A champion may fight when the challenger leads by 2 Gnosis.", ["champion"], rules.champion_allowed
+            "Champions",
+            "A champion may fight when the challenger leads by 2 Gnosis.",
+            ["champion"],
+            rules.champion_allowed,
         ),
         Ruling(
             "Health",

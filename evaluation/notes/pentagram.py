@@ -38,7 +38,9 @@ NOTES = Notes(
             lambda setup: setup.risk,
         ),
         Ruling(
-            "The stress die", "It stops at 30, and never botches.", applies=lambda setup: rules.DICE[setup.die] == "stress"
+            "The stress die",
+            "It stops at 30, and never botches.",
+            applies=lambda setup: rules.DICE[setup.die] == "stress",
         ),
     ],
     words={

@@ -36,7 +36,9 @@ NOTES = Notes(
             ["spend", "hold", "join", "stay_out"],
         ),
         Ruling(
-            "Spending focus", "The side with fewer successes decides first, and the other sees the result.", ["spend", "hold"]
+            "Spending focus",
+            "The side with fewer successes decides first, and the other sees the result.",
+            ["spend", "hold"],
         ),
         Ruling(
             "A stopped spell",

@@ -1,0 +1,1 @@
+"""Results as terminal text, CSV, charts and HTML pages."""

@@ -1,0 +1,41 @@
+"""Reports as single HTML pages, with their charts inside them and no script."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from jinja2 import Environment, FileSystemLoader, StrictUndefined
+from markupsafe import Markup
+
+from certamen.evaluation.balance.records import Report
+from certamen.evaluation.comparison import Comparison
+from certamen.evaluation.reports import report_charts, tables
+from certamen.evaluation.reports.drawing import render
+from certamen.evaluation.wording import printable
+
+
+def report_page(report: Report) -> str:
+    return _page("report.html", report=report)
+
+
+def comparison_page(comparison: Comparison) -> str:
+    return _page("comparison.html", comparison=comparison)
+
+
+def _page(template: str, **subject: Any) -> str:
+    environment = Environment(
+        loader=FileSystemLoader(Path(__file__).parent / "templates"),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters["printable"] = printable
+    environment.globals.update(tables=tables, charts=report_charts, svg=_inline)
+    return environment.get_template(template).render(subject)
+
+
+def _inline(draw: Callable[..., Any], *subject: Any) -> Markup:
+    """Matplotlib escapes the text that it writes."""
+    drawing = render(draw, *subject).decode()
+    return Markup(drawing[drawing.index("<svg") :])

@@ -1,0 +1,74 @@
+"""Results as CSV. A name never becomes a formula."""
+
+import csv
+import io
+from collections.abc import Iterable
+from itertools import permutations
+
+from certamen.evaluation.balance.records import DOMINANT, DOMINATED, Report
+from certamen.evaluation.cells import main_figures
+from certamen.evaluation.reports.tables import FIGURE_NAMES, verdict_lists
+from certamen.evaluation.sweeps import Sweep
+from certamen.evaluation.tournament import Benchmark
+from certamen.evaluation.wording import printable, setting_text
+
+
+def benchmark_csv(result: Benchmark) -> str:
+    """One row for each agent and opponent. The last four columns are the agent's own."""
+    header = "agent opponent duels return error wins draws rating rating_low rating_high equilibrium"
+    return _csv(
+        header.split(),
+        (
+            [result.agents[row], result.agents[column], result.duels]
+            + [matrix[row][column] for matrix in (result.returns, result.errors, result.wins, result.draws)]
+            + [result.ratings[row], *result.rating_intervals[row], result.equilibrium[row]]
+            for row, column in permutations(range(len(result.agents)), 2)
+        ),
+    )
+
+
+def options_csv(report: Report) -> str:
+    names = ["played", "cost_of_ban", "cost_of_always"]
+    return _csv(
+        ["side", "duelist", "name", "label", "verdict", *_with_errors(names)],
+        (
+            [found.side, report.sides[found.side], found.name, found.label, found.verdict]
+            + _numbers(getattr(found, name) for name in names)
+            for found in report.options + report.families
+        ),
+    )
+
+
+def sweep_csv(result: Sweep) -> str:
+    figures = [main_figures(cell) for cell in result.cells]
+    names = [name for name in FIGURE_NAMES if any(name in cell for cell in figures)]
+    verdicts = [DOMINANT, DOMINATED] * ("options" in result.cells[0])
+    return _csv(
+        [*result.keys, "exact", *_with_errors(names), *verdicts],
+        (
+            [*cell["settings"].values(), cell["exact"], *_numbers(map(found.get, names))]
+            + [verdict_lists(cell, verdict) for verdict in verdicts]
+            for cell, found in zip(result.cells, figures, strict=True)
+        ),
+    )
+
+
+def _with_errors(names: list[str]) -> list[str]:
+    return [column for name in names for column in (name, f"{name}_error")]
+
+
+def _numbers(figures: Iterable[float | None]) -> list[object]:
+    return [number for figure in figures for number in (figure, getattr(figure, "error", None))]
+
+
+def _csv(header: list[str], rows: Iterable[Iterable[object]]) -> str:
+    content = io.StringIO()
+    csv.writer(content, quoting=csv.QUOTE_NONNUMERIC).writerows(map(_field, row) for row in [header, *rows])
+    return content.getvalue()
+
+
+def _field(value: object) -> object:
+    if value is None or (isinstance(value, int | float) and not isinstance(value, bool)):
+        return value
+    text = printable(setting_text(value))
+    return f"'{text}" if text.lstrip().startswith(("=", "+", "-", "@")) else text
