@@ -53,7 +53,7 @@ def learn(
     model = SelfPlayPPO(Arena(scenario, run.settings.duels, opponents, seed), run.settings, seed, _usable(device))
     if saved:
         restore(model, run, saved)
-    with _saving_to(outlets.folder), threadpool_limits(1, "blas"):
+    with _saving_to(outlets.folder), threadpool_limits(1, "blas"), _without_denormals():
         model.set_logger(Logger(None, [TensorBoardOutputFormat(str(outlets.folder))] if outlets.folder else []))
         keeper = _Keeper(model, run, outlets)
         with _noting_interrupt(keeper.interrupted):
@@ -139,6 +139,16 @@ def _usable(device: str) -> str:
     except (RuntimeError, AssertionError, ImportError) as error:
         raise CertamenError(f"cannot use the device {quoted(device)}: {str(error).splitlines()[0][:200]}") from None
     return device
+
+
+@contextmanager
+def _without_denormals() -> Iterator[None]:
+    """The probabilities of bad actions underflow, and arithmetic on such numbers is many times slower."""
+    torch.set_flush_denormal(True)
+    try:
+        yield
+    finally:
+        torch.set_flush_denormal(False)
 
 
 @contextmanager

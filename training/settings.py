@@ -19,10 +19,10 @@ class Settings(BaseModel):
     learning_rate: float = Field(6e-3, gt=0)
     """At the start. It falls to a twentieth as the budget runs out."""
     gae_lambda: float = Field(0.5, ge=0, le=1)
-    entropy: float = Field(0.03, ge=0)
+    entropy: float = Field(0.06, ge=0)
     """The bonus at the start. It halves after `entropy_steps`, and falls on towards `final_entropy`."""
-    final_entropy: float = Field(0.002, ge=0)
-    entropy_steps: int = Field(500_000, ge=1)
+    final_entropy: float = Field(0.001, ge=0)
+    entropy_steps: int = Field(200_000, ge=1)
     magnet: float = Field(0.1, ge=0)
     """At secret moves, the pull towards the running average of the policy, which keeps mixes from cycling."""
     exploration: float = Field(0.05, ge=0, le=0.5)

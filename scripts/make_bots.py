@@ -1,0 +1,21 @@
+"""Train the shipped bots again, each on its ruleset's `random` scenario: `python scripts/make_bots.py [RULESET...]`."""
+
+import sys
+
+import certamen
+from certamen.agents.shipped import FOLDER
+
+COMMON = {"hidden": (128, 128), "learning_rate": 3e-3, "entropy_steps": 400_000}
+RECIPES = {
+    "pentagram": {"steps": 16_000_000, "lookahead": 6},
+    "chase": {"steps": 12_000_000},
+    "circles": {"steps": 22_000_000},
+    "classic": {"steps": 14_000_000, "magnet": 0.05},
+    "struggle": {"steps": 12_000_000},
+}
+
+if __name__ == "__main__":
+    for ruleset in sys.argv[1:] or RECIPES:
+        print(ruleset, file=sys.stderr)
+        bot = certamen.train(f"{ruleset}:random", **COMMON | RECIPES[ruleset])
+        bot.save(FOLDER / f"{ruleset}.safetensors", overwrite=True)
