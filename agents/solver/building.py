@@ -41,12 +41,22 @@ class Limits:
             raise CertamenError(f"the memory limit must be above 0 gigabytes, not {self.memory}")
 
     def usable_bytes(self) -> float:
-        free = psutil.virtual_memory().available
-        # A container is killed at its own limit, which psutil does not see.
-        with suppress(OSError, ValueError):
-            free = min(free, int(Path("/sys/fs/cgroup/memory.max").read_text()) - psutil.Process().memory_info().rss)
+        free = min(psutil.virtual_memory().available, _group_limit() - psutil.Process().memory_info().rss)
         wanted = self.memory * GIGABYTE
         return min(max(wanted - _PROCESS_BYTES, wanted / 4), 0.8 * free)
+
+
+def _group_limit() -> float:
+    """A container or a cluster job is killed at its control group's limit, which psutil does not see."""
+    limits = [float("inf")]
+    with suppress(OSError):
+        for line in Path("/proc/self/cgroup").read_text().splitlines():
+            _, controller, group = line.split(":", 2)
+            for level in (Path(group), *Path(group).parents):
+                for name in ("memory.max", "memory.limit_in_bytes"):
+                    with suppress(OSError, ValueError):
+                        limits.append(int(Path(f"/sys/fs/cgroup/{controller}/{level}/{name}").read_text()))
+    return min(limits)
 
 
 def new_moves(scenario: Scenario) -> Array:

@@ -1,0 +1,45 @@
+"""Measures Certamen beside its peers, and prints the tables of docs/speed.md. Linux only, as it pins cores.
+
+python benchmarks/run.py [--cores 1] [SECTION...]        (`make bench` installs the peers first)
+"""
+
+import argparse
+import os
+import subprocess
+import sys
+from importlib import import_module
+
+# Each section's module, and the numbers of cores that it is measured on.
+SECTIONS = {
+    "gym_make": ("stepping", [1]),
+    "make_vec": ("stepping", [1, 2]),
+    "second_core": ("stepping", [2]),
+    "batch_sizes": ("stepping", [1, 2]),
+    "sb3_vec_env": ("stepping", [1]),
+    "pettingzoo_aec": ("stepping", [1]),
+    "compiled_duels": ("stepping", [1, 2]),
+    "bot_opponent": ("stepping", [1]),
+    "solving": ("thinking", [1]),
+    "searching": ("thinking", [1]),
+    "training": ("thinking", [1, 2]),
+    "starting": ("thinking", [2]),
+    "reach": ("thinking", [2]),
+    "scaling": ("thinking", [2]),
+}
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("sections", nargs="*", metavar="SECTION", help=", ".join(SECTIONS))
+    parser.add_argument("--cores", type=int, help="measure on this many only")
+    options = parser.parse_args()
+    sections = options.sections or list(SECTIONS)
+    if options.cores:
+        # Before any library has counted the cores.
+        os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[-options.cores :])
+        print(f"\n## On {options.cores} of the cores", flush=True)
+        for section in sections:
+            getattr(import_module(SECTIONS[section][0]), section)()
+    else:
+        for cores in (1, 2):
+            if wanted := [section for section in sections if cores in SECTIONS[section][1]]:
+                subprocess.run([sys.executable, __file__, "--cores", str(cores), *wanted], check=True)

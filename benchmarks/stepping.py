@@ -1,0 +1,240 @@
+"""Steps a second through each interface, beside the best peer for it.
+
+Play is random and legal, and includes observations, masks and resets. Batches draw their actions on the clock;
+single environments replay actions drawn before. A step that only resets counts for no one.
+"""
+
+from collections.abc import Iterator
+from itertools import cycle
+from typing import Any
+
+import gymnasium as gym
+import numba
+import numpy as np
+from timing import SCENARIOS, Work, brief, environment_id, print_table, rates
+
+import certamen
+from certamen.envs.engine.decisions import Decisions
+from certamen.evaluation.matches import play_match
+
+BURST = 1000
+
+
+@numba.njit
+def draw_legal(masks, points):
+    """One legal action a row, evenly. It counts sixteen at a time, or the drawing would outweigh the step."""
+    actions = np.empty(len(masks), np.int64)
+    flat, width = masks.ravel().view(np.uint8), masks.shape[1]
+    for row in range(len(masks)):
+        mask, count = flat[row * width : (row + 1) * width], np.uint16(0)
+        for index in range(width):
+            count = np.uint16(count + mask[index])
+        skip, action = int(points[row] * count), 0
+        while action + 16 <= width:
+            block = np.uint8(0)
+            for index in range(16):
+                block = np.uint8(block + mask[np.uint64(action + index)])
+            if block > skip:
+                break
+            skip, action = skip - block, action + 16
+        while skip >= 0:
+            skip, action = skip - mask[np.uint64(action)], action + 1
+        actions[row] = action - 1
+    return actions
+
+
+def points(size: int) -> Iterator[np.ndarray]:
+    return cycle(np.random.default_rng(0).random((max(2**17 // size, 7) | 1, size)))
+
+
+def single(env: gym.Env[Any, Any]) -> Work:
+    env.action_space.seed(0)
+    actions, info = [], env.reset(seed=0)[1]
+    for _ in range(BURST):
+        actions.append(int(env.action_space.sample(mask=info.get("action_mask"))))
+        *_, terminated, truncated, info = env.step(actions[-1])
+        info = env.reset()[1] if terminated or truncated else info
+
+    def work() -> int:
+        env.reset(seed=0)
+        for action in actions:
+            _, _, terminated, truncated, _ = env.step(action)
+            if terminated or truncated:
+                env.reset()
+        return BURST
+
+    return work
+
+
+def vector(scenario: str, size: int, opponent: Any = "random", **settings: Any) -> Work:
+    env = gym.make_vec(environment_id(scenario), size, scenario=scenario, opponent=opponent, **settings)
+    masks, resetting, draws = env.reset(seed=0)[1]["action_mask"], 0, points(size)
+
+    def work() -> int:
+        nonlocal masks, resetting
+        _, _, terminated, _, info = env.step(draw_legal(masks, next(draws)))
+        stepped, masks, resetting = size - resetting, info["action_mask"], np.count_nonzero(terminated)
+        return stepped
+
+    return work
+
+
+def sb3(env: Any, masked: bool) -> Work:
+    env.reset()
+    draws = points(env.num_envs)
+
+    def work() -> int:
+        env.step(draw_legal(env.env_method("action_masks"), next(draws)) if masked else (2 * next(draws)).astype(int))
+        return env.num_envs
+
+    return work
+
+
+def turns(env: Any) -> Work:
+    """Only steps that play an action count."""
+
+    def play(script: Iterator[int] | None) -> list[int]:
+        env.reset(seed=0)
+        actions: list[int] = []
+        while len(actions) < BURST:
+            for agent in env.agent_iter():
+                observation, _, terminated, truncated, _ = env.last()
+                if terminated or truncated:
+                    env.step(None)
+                    continue
+                if script:
+                    actions.append(next(script))
+                else:
+                    mask = observation["action_mask"] if isinstance(observation, dict) else None
+                    actions.append(int(env.action_space(agent).sample(mask=mask)))
+                env.step(actions[-1])
+            env.reset()
+        return actions
+
+    recorded = play(None)
+    return lambda: len(play(iter(recorded)))
+
+
+def duels(scenario: str, agent: str) -> Work:
+    loaded = certamen.load_scenario(scenario)
+    player = certamen.load_agent(agent, loaded)
+    return lambda: int(play_match(loaded, player, player, 16_384).decisions.sum())
+
+
+def pgx_game(name: str, size: int, steps_a_call: int) -> Work:
+    import jax
+    import pgx
+    from pgx.experimental import act_randomly, auto_reset
+
+    env = pgx.make(name)
+    step = jax.vmap(auto_reset(env.step, env.init))
+
+    def advance(_: int, carry: Any) -> Any:
+        key, acting, stepping = jax.random.split(carry[1], 3)
+        return step(carry[0], act_randomly(acting, carry[0].legal_action_mask), jax.random.split(stepping, size)), key
+
+    run = jax.jit(lambda carry: jax.lax.fori_loop(0, steps_a_call, advance, carry))
+    carry = jax.jit(jax.vmap(env.init))(jax.random.split(jax.random.PRNGKey(0), size)), jax.random.PRNGKey(1)
+
+    def work() -> int:
+        nonlocal carry
+        carry = run(carry)
+        carry[0].observation.block_until_ready()
+        return size * steps_a_call
+
+    return work
+
+
+def compare(title: str, peer_name: str, peer: Work, columns: dict[str, Any]) -> None:
+    def rows() -> Iterator[list[str]]:
+        for scenario in SCENARIOS:
+            theirs, *ours = rates(peer, *(make(scenario) for make in columns.values()))
+            yield [scenario, brief(theirs), *(f"{brief(each)}, {each / theirs:.1f}x" for each in ours)]
+
+    print_table(title, ["scenario", peer_name, *columns], rows())
+
+
+def gym_make() -> None:
+    def against(opponent: str) -> Any:
+        return lambda scenario: single(gym.make(environment_id(scenario), scenario=scenario, opponent=opponent))
+
+    columns = {f"against `{name}`": against(name) for name in ("random", "heuristic")}
+    compare("`gym.make`, steps a second", "CartPole", single(gym.make("CartPole-v1")), columns)
+
+
+def make_vec() -> None:
+    columns = {
+        "against `random`": lambda scenario: vector(scenario, 1024),
+        "against `heuristic`": lambda scenario: vector(scenario, 1024, "heuristic"),
+    }
+    compare("`gym.make_vec` at 1024, steps a second", "Pgx leduc_holdem", pgx_game("leduc_holdem", 1024, 1), columns)
+
+
+def sb3_vec_env() -> None:
+    from stable_baselines3.common.vec_env import DummyVecEnv
+
+    peer = sb3(DummyVecEnv([lambda: gym.make("CartPole-v1")] * 1024), masked=False)
+    columns = {"ours": lambda scenario: sb3(certamen.make_vec_env(scenario, 1024, opponent="random"), masked=True)}
+    compare("SB3 VecEnv at 1024, steps a second", "DummyVecEnv of CartPole", peer, columns)
+
+
+def pettingzoo_aec() -> None:
+    from pettingzoo.classic.rps.rps import env as rps
+
+    compare("PettingZoo AEC, actions a second", "rps", turns(rps()), {"ours": lambda name: turns(certamen.aec_env(name))})
+
+
+def compiled_duels() -> None:
+    columns = {f"`{name}` pair": lambda scenario, name=name: duels(scenario, name) for name in ("random", "heuristic")}
+    compare("Duels between compiled agents, decisions a second", "Pgx tic_tac_toe", pgx_game("tic_tac_toe", 1024, 50), columns)
+
+
+def bot_opponent() -> None:
+    class Counting:
+        def __init__(self, bot: Any) -> None:
+            self.bot, self.asked = bot, 0
+
+        def probabilities(self, decisions: Decisions) -> Any:
+            self.asked += len(decisions)
+            return self.bot.probabilities(decisions)
+
+    def rows() -> Iterator[list[str]]:
+        for scenario in SCENARIOS:
+            bot: Any = certamen.load_agent("bot", scenario)
+            counted = vector(scenario, 1024, counter := Counting(bot))
+            steps = sum(counted() for _ in range(60))
+            inputs = [np.random.default_rng(0).random((1024, len(layer.weight)), np.float32) for layer in bot.policy]
+
+            def products(bot: Any = bot, inputs: Any = inputs) -> int:
+                return min(len(signal @ layer.weight) for signal, layer in zip(inputs, bot.policy, strict=True))
+
+            bare, ours = rates(products, vector(scenario, 1024, bot))
+            decisions = ours * counter.asked / steps
+            yield [scenario, brief(ours), brief(decisions), brief(bare), f"{bare / decisions:.2f}"]
+
+    heading = ["scenario", "steps a second", "bot's decisions", "bare products", "time, over theirs"]
+    print_table("A `bot` opponent at 1024", heading, rows())
+
+
+def batch_sizes() -> None:
+    sizes = (1, 16, 1024, 16_384, 65_536)
+    rows = ([name, *map(brief, rates(*(vector(name, size) for size in sizes), rounds=3))] for name in SCENARIOS[:5])
+    print_table("`gym.make_vec` by batch size, steps a second", ["scenario", *(f"{size:,}" for size in sizes)], rows)
+
+
+def second_core() -> None:
+    """The actions are drawn on one core in both cases, so here they are left to the environment."""
+
+    def work(scenario: str, threads: int) -> Work:
+        settings = {"opponent": "random", "on_illegal": "random", "autoreset_mode": "NextStep", "threads": threads}
+        env = gym.make_vec(environment_id(scenario), 16_384, scenario=scenario, **settings)
+        env.reset(seed=0)
+        waits = np.zeros(16_384, np.int64)
+        return lambda: 16_384 - np.count_nonzero(env.step(waits)[2])
+
+    def rows() -> Iterator[list[str]]:
+        for scenario in SCENARIOS:
+            one, two = rates(work(scenario, 1), work(scenario, 2))
+            yield [scenario, brief(one), brief(two), f"{two / one:.2f}x"]
+
+    print_table("`gym.make_vec` at 16,384, steps a second", ["scenario", "one thread", "two", "gain"], rows())
