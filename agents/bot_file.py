@@ -12,7 +12,8 @@ import safetensors.numpy
 from pydantic import BaseModel, ValidationError
 from safetensors import SafetensorError
 
-from certamen.agents.network import Activation, Bot, Layer
+from certamen.agents.network import Bot
+from certamen.envs.engine.network import Activation, Layer
 from certamen.envs.engine.records import Array
 from certamen.envs.errors import AgentError, CertamenError, quoted
 from certamen.envs.files import read_limited, write_whole

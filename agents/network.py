@@ -4,19 +4,13 @@ import os
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, Literal, NamedTuple
+from typing import Any
 
 import numpy as np
 
 from certamen.envs.engine.decisions import Decisions
+from certamen.envs.engine.network import Activation, Layer, Network
 from certamen.envs.engine.records import Array
-
-Activation = Literal["relu", "tanh"]
-
-
-class Layer(NamedTuple):
-    weight: Array  # float32, of shape (inputs, outputs)
-    bias: Array
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -37,6 +31,11 @@ class Bot:
 
     def __repr__(self) -> str:
         return f"<Bot for {self.ruleset}, {'x'.join(str(len(layer.bias)) for layer in self.policy[:-1])}>"
+
+    @property
+    def network(self) -> Network:
+        """With this, environments and matches play the bot inside their kernel."""
+        return Network(self.policy, self.activation, self.greedy)
 
     def probabilities(self, decisions: Decisions) -> Array:
         logits = np.where(decisions.masks, self.logits(decisions.observations), np.float32(-np.inf))

@@ -63,6 +63,7 @@ class DuelEnv(LearnerSeat, gym.Env[Array, np.int64]):
         self._live = False
         if options:
             self._take_options(options)
+            self._take_shortcuts()
         if seed is not None or not self._seeded:
             super().reset(seed=seed)
             slots.batch.seed(consecutive_seeds(int(self.np_random.integers(2**63)) if seed is None else seed, 1))
@@ -103,6 +104,10 @@ class DuelEnv(LearnerSeat, gym.Env[Array, np.int64]):
         if self.render_mode == "human":
             self.render()
         return self._observation.copy(), earned, terminated, truncated, info
+
+    def set_opponent(self, opponent: Any) -> None:
+        super().set_opponent(opponent)
+        self._take_shortcuts()
 
     def action_masks(self) -> Array:
         """The legal actions as booleans."""

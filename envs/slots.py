@@ -195,6 +195,7 @@ class Slots:
         return (
             batch.duels,
             batch.table,
+            batch.weights,
             self.settings,
             self.actions,
             self.masks,
@@ -203,10 +204,14 @@ class Slots:
             final_observations,
         )
 
-    def _run_threads(self, command: int, duels: Array, table: Array, settings: Array, *by_slot: Array) -> int:
+    def _run_threads(
+        self, command: int, duels: Array, table: Array, weights: Array, settings: Array, *by_slot: Array
+    ) -> int:
         def run_share(low: int, high: int) -> int:
             own_table = np.frombuffer(bytearray(table.tobytes()), table.dtype)
-            return self.kernel(command, duels[low:high], own_table, settings, *(array[low:high] for array in by_slot))
+            return self.kernel(
+                command, duels[low:high], own_table, weights, settings, *(array[low:high] for array in by_slot)
+            )
 
         answers = in_shares(run_share, len(duels), self._threads)
         return -1 if min(answers) < 0 else sum(answers)

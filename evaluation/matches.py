@@ -7,7 +7,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from certamen.envs.engine.batch import Batch, consecutive_seeds
-from certamen.envs.engine.decisions import Agent, CompiledAgent
+from certamen.envs.engine.decisions import Agent, seat_style
+from certamen.envs.engine.duel import OUTSIDE
 from certamen.envs.engine.records import Array
 from certamen.envs.engine.stream import scramble
 from certamen.envs.errors import CertamenError
@@ -50,7 +51,7 @@ def play_match(
 ) -> Match:
     """`first` plays `side` in every duel, or each side in turn if that is None, which rounds `duels` up to even.
 
-    The result is the same for any number of threads. By default only compiled agents get more than one.
+    The result is the same for any number of threads. By default only compiled agents and bots get more than one.
     `progress` is called with each number of duels finished.
     """
     if not 4 <= duels <= MAX_DUELS:
@@ -86,6 +87,6 @@ def play_match(
             stopped = True
             raise
 
-    compiled = isinstance(first, CompiledAgent) and isinstance(second, CompiledAgent)
+    compiled = all(seat_style(agent, scenario.ruleset) != OUTSIDE for agent in (first, second))
     in_shares(play_share, len(starts), min(threads or (core_count() if compiled else 1), len(starts)))
     return match

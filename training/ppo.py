@@ -9,8 +9,9 @@ from sb3_contrib import MaskablePPO
 from stable_baselines3.common.callbacks import BaseCallback
 from torch import Tensor
 
-from certamen.agents.network import Bot, Layer
+from certamen.agents.network import Bot
 from certamen.envs.engine.compiler import kernel
+from certamen.envs.engine.network import Layer
 from certamen.envs.engine.records import Array
 from certamen.training.arena import Arena
 from certamen.training.kernels import OPEN, Leaves, Steps, look_ahead, sample_actions, sum_advantages

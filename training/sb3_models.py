@@ -10,8 +10,9 @@ from stable_baselines3.common.torch_layers import FlattenExtractor
 from stable_baselines3.dqn.policies import DQNPolicy
 from torch import nn
 
-from certamen.agents.network import Activation, Bot, Layer
+from certamen.agents.network import Bot
 from certamen.envs.engine.decisions import Decisions
+from certamen.envs.engine.network import Activation, Layer
 from certamen.envs.engine.records import Array
 from certamen.envs.errors import AgentError
 from certamen.envs.ruleset import Ruleset

@@ -11,12 +11,12 @@ import numpy as np
 
 from certamen.agents.heuristics import sensible_agent
 from certamen.agents.network import Bot
-from certamen.agents.search.guide import flatten
 from certamen.agents.search.simulation import Context, guess, simulate
 from certamen.agents.search.tree import Tree, new_tree
 from certamen.agents.solver.solution import Assessment
 from certamen.envs.engine.contract import BOTH
 from certamen.envs.engine.decisions import Decisions, seat_style
+from certamen.envs.engine.network import Network, lay_out
 from certamen.envs.engine.records import Array
 from certamen.envs.errors import AgentError
 from certamen.envs.ruleset import Ruleset
@@ -108,9 +108,10 @@ class _Searcher:
 
     def __init__(self, settings: Search, ruleset: Ruleset, stopped: Event) -> None:
         self._settings, self._stopped = settings, stopped
-        styles = np.full(2, sensible_agent(ruleset).style)
-        guide = flatten(settings.guide, max(len(ruleset.layout), len(ruleset.actions)))
-        self._context = Context(np.zeros(1, ruleset.position_dtype), ruleset.new_table(), guide, styles)
+        guide, table = settings.guide, ruleset.new_table()
+        networks = (guide.network, Network(guide.value, guide.activation)) if guide else (None, None)
+        weights = lay_out(networks, table["nets"][0])
+        self._context = Context(np.zeros(1, ruleset.position_dtype), table, weights, sensible_agent(ruleset).style)
         expected = settings.simulations if settings.seconds is None else int(settings.seconds * 600_000) + 100
         words = self._context.position["state_words"].shape[1]
         self._tree = new_tree(min(expected, _LARGEST_TREE), words, ruleset.scratch_size)

@@ -1,11 +1,9 @@
 """The search's kernels: each simulation walks down the graph, adds a position, estimates it, and reports back."""
 
-import math
 from typing import NamedTuple
 
 import numpy as np
 
-from certamen.agents.search.guide import POLICY, VALUE, Guide, run_network
 from certamen.agents.search.tree import (
     MAX_DEPTH,
     Counters,
@@ -22,9 +20,11 @@ from certamen.agents.search.tree import (
 from certamen.agents.solver.expansion import copy_words, hash_words, settle
 from certamen.envs.engine.contract import BOTH, CHANCE, NOBODY, NONE, rules
 from certamen.envs.engine.duel import UNIFORM, choose, play, roll, write_observation
+from certamen.envs.engine.network import output, run_hidden_layers, weigh_actions
 from certamen.envs.engine.records import Array
 from certamen.envs.engine.stream import uniform
 
+POLICY, VALUE = range(2)  # the guide's places among the table's networks
 _LONGEST_PLAYOUT = 5000
 _DOUBT = 0.4  # the share of an open choice's prior that is spread evenly
 
@@ -34,8 +34,8 @@ class Context(NamedTuple):
 
     position: Array
     table: Array
-    guide: Guide
-    styles: Array  # by side: the compiled style for priors and playouts
+    weights: Array
+    style: int  # the compiled style for priors and playouts
 
 
 def guess(positions: Array, counters: Array) -> None:
@@ -170,36 +170,30 @@ def _list_moves(tree: Tree, context: Context, node: Node, mover: int) -> None:
 
 def _weigh_actions(context: Context, side: int, doubt: float) -> int:
     """Leave the legal actions and their priors in the table, and return how many there are."""
-    position, table, guide = context.position[0], context.table[0], context.guide
-    weights = guide.signals[0]
+    position, table = context.position[0], context.table[0]
     count = listed = rules.legal(position.setup, position.state, side, table.actions)
-    if guide.depths[POLICY]:
-        write_observation(position, side, table, guide.signals[2])
-        weights, highest = guide.signals[run_network(guide, POLICY)], -np.inf
-        for choice in range(count):
-            highest = max(highest, weights[table.actions[choice]])
-        for choice in range(count):
-            weights[table.actions[choice]] = math.exp(weights[table.actions[choice]] - highest)
+    if table.nets[POLICY].depth:
+        write_observation(position, side, table, table.signals.units)
+        total = weigh_actions(table.nets[POLICY], context.weights, table.signals, table.actions, count, table.odds)
         doubt /= 2
     else:
         for choice in range(count):
-            weights[table.actions[choice]] = 0.0
-        if context.styles[side] != UNIFORM and count > 1:
-            listed = rules.shortlist(position.setup, position.state, side, context.styles[side], table.actions, count)
+            table.odds[table.actions[choice]] = 0.0
+        if context.style != UNIFORM and count > 1:
+            listed = rules.shortlist(position.setup, position.state, side, context.style, table.actions, count)
         for choice in range(listed):
-            weights[table.actions[choice]] += 1.0
-        rules.legal(position.setup, position.state, side, table.actions)
-    total = 0.0
+            table.odds[table.actions[choice]] += 1.0
+        for choice in range(rules.legal(position.setup, position.state, side, table.actions)):
+            table.odds[choice] = table.odds[table.actions[choice]]
+        total = listed
     for choice in range(count):
-        total += weights[table.actions[choice]]
-    for choice in range(count):
-        table.odds[choice] = (1.0 - doubt) * weights[table.actions[choice]] / total + doubt / count
+        table.odds[choice] = (1.0 - doubt) * table.odds[choice] / total + doubt / count
     return count
 
 
 def _estimate(context: Context, counters: Counters, mover: int) -> None:
     """Set the counters' value and win, by the guide's value network or else by playing the duel out."""
-    position, table, guide = context.position[0], context.table[0], context.guide
+    position, table = context.position[0], context.table[0]
     counters.value = 0.0
     for _ in range(_LONGEST_PLAYOUT):
         if mover == NOBODY:
@@ -209,16 +203,18 @@ def _estimate(context: Context, counters: Counters, mover: int) -> None:
         low, high = (0, 1) if mover == BOTH else (mover, mover)
         if mover == CHANCE:
             first = second = roll(position, table.odds, counters.stream)
-        elif guide.depths[VALUE]:
+        elif table.nets[VALUE].depth:
             for side in range(low, high + 1):
-                write_observation(position, side, table, guide.signals[2])
-                counters.value += (1 - 2 * side) * guide.signals[run_network(guide, VALUE), 0] / (1 + high - low)
+                write_observation(position, side, table, table.signals.units)
+                run_hidden_layers(table.nets[VALUE], context.weights, table.signals)
+                value = output(table.nets[VALUE], context.weights, table.signals, 0)
+                counters.value += (1 - 2 * side) * value / (1 + high - low)
             break
         else:
             first = second = NONE
             for side in range(low, high + 1):
                 count = rules.legal(position.setup, position.state, side, table.actions)
-                style = context.styles[side] if count > 1 else UNIFORM
+                style = context.style if count > 1 else UNIFORM
                 second = choose(position, side, style, table.actions, count, counters.stream)
                 first = second if side == low else first
         play(position, mover, first, second)

@@ -7,8 +7,9 @@ import numpy as np
 
 from certamen.envs.engine.batch_kernels import advance_duels, gather_waiting, submit_actions, submit_sampled
 from certamen.envs.engine.contract import NOBODY, NONE
-from certamen.envs.engine.decisions import Agent, Decisions, ask, no_legal_answer, seat_style
+from certamen.envs.engine.decisions import Agent, Decisions, ask, network_of, no_legal_answer, seat_style
 from certamen.envs.engine.duel import OUTSIDE, Result
+from certamen.envs.engine.network import lay_out
 from certamen.envs.engine.records import Array, dtype_of
 from certamen.envs.engine.stream import scramble
 from certamen.envs.errors import CertamenError, ScenarioError, quoted
@@ -48,6 +49,7 @@ class Batch:
     def seat(self, seat: int, agent: Agent | None) -> None:
         self.table["styles"][0, seat] = seat_style(agent, self.ruleset)
         self.seats[seat] = agent
+        self.weights = lay_out([network_of(each) for each in self.seats], self.table["nets"][0])
 
     def load(self, scenario: Scenario, rows: Any = ALL) -> None:
         """Give the slots another scenario. They must be dealt before they advance."""
@@ -70,7 +72,7 @@ class Batch:
     def advance(self) -> int:
         """Play until every duel is over or waits for the caller. Returns how many wait."""
         advance = self.ruleset.kernel(advance_duels)
-        while waiting := advance(self.duels, self.table, self._dealing, self.results):
+        while waiting := advance(self.duels, self.table, self.weights, self._dealing, self.results):
             if not self.serve_agents():
                 break
         return waiting

@@ -16,7 +16,7 @@ from certamen.envs.engine.records import Array
 from certamen.envs.engine.stream import pick, scramble, uniform
 
 
-def advance_duels(duels: Array, tables: Array, dealing: Array, results: Array) -> int:
+def advance_duels(duels: Array, tables: Array, weights: Array, dealing: Array, results: Array) -> int:
     """Deal the duels flagged in `dealing` (and clear it), advance all, and return how many wait for an agent.
 
     `results` is written for the duels that are over.
@@ -26,7 +26,7 @@ def advance_duels(duels: Array, tables: Array, dealing: Array, results: Array) -
         if dealing[row]:
             dealing[row] = False
             deal(duels[row], tables[0])
-        advance(duels[row], tables[0])
+        advance(duels[row], tables[0], weights)
         if duels[row].asked < 2:
             waiting += 1
         else:

@@ -26,6 +26,12 @@ _OPTIONS = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
 _LOCK = RLock()
 
 
+def reassociated(function: Function) -> Function:
+    """Let the compiler reorder this function's sums, so that it can use vector instructions."""
+    vars(function)["options"] = {"fastmath": {"reassoc", "contract"}}
+    return function
+
+
 class _Copy(NamedTuple):
     value: Any
     fingerprint: str
@@ -77,9 +83,10 @@ class Compiler:
             for name in sorted(set(_global_names(code)) & function.__globals__.keys())
         }
         cells = [self._translate(cell.cell_contents, attributes) for cell in function.__closure__ or ()]
+        options = _OPTIONS | vars(function).get("options", {})
         fingerprint = _digest(
             self._salt,
-            _OPTIONS,
+            sorted(options),
             function.__defaults__,
             [_behaviour(part) for part in _code_objects(code)],
             [copy.fingerprint for copy in (*used.values(), *cells)],
@@ -91,7 +98,7 @@ class Compiler:
         if self._compiled:
             from numba.extending import register_jitable
 
-            register_jitable(forceinline=True, **_OPTIONS)(twin)
+            register_jitable(forceinline=True, **options)(twin)
         self._copies[function] = _Copy(twin, fingerprint)
         return self._copies[function]
 

@@ -7,7 +7,8 @@ from typing import Protocol, runtime_checkable
 import numpy as np
 
 from certamen.envs.engine.batch_kernels import mask_positions, observe_positions, weigh_shortlists
-from certamen.envs.engine.duel import OUTSIDE
+from certamen.envs.engine.duel import NETWORK, OUTSIDE
+from certamen.envs.engine.network import Network
 from certamen.envs.engine.records import Array
 from certamen.envs.errors import AgentError
 from certamen.envs.ruleset import Ruleset
@@ -76,7 +77,17 @@ def seat_style(agent: Agent | None, ruleset: Ruleset) -> int:
     made_for = getattr(agent, "ruleset", ruleset.name)
     if made_for != ruleset.name:
         raise AgentError(f"this agent plays {made_for}, not {ruleset.name}")
-    return agent.style if isinstance(agent, CompiledAgent) else OUTSIDE
+    network = network_of(agent)
+    if network:
+        sizes = len(network.layers[0].weight), len(network.layers[-1].bias)
+        if sizes != (len(ruleset.layout), len(ruleset.actions)):
+            raise AgentError(f"this agent's network does not fit {ruleset.name}'s observation and actions")
+    return agent.style if isinstance(agent, CompiledAgent) else NETWORK if network else OUTSIDE
+
+
+def network_of(agent: Agent | None) -> Network | None:
+    network = getattr(agent, "network", None)
+    return network if isinstance(network, Network) and network.fits else None
 
 
 def ask(agent: Agent, decisions: Decisions) -> Array:

@@ -5,11 +5,12 @@ from typing import Annotated, Any
 import numpy as np
 
 from certamen.envs.engine.contract import BOTH, CHANCE, NOBODY, NONE, rules
+from certamen.envs.engine.network import Net, Signals, weigh_actions
 from certamen.envs.engine.records import OVERLAY, Array, Flag, Float32, Float64, Int8, Int16, Int64, Record, UInt64
 from certamen.envs.engine.stream import Stream, between, next_word, pick, scramble, uniform
 
-# What plays a seat: an agent outside the kernel, even chances, or (from 1 up) a style of the ruleset's policy.
-OUTSIDE, UNIFORM = -1, 0
+# What plays a seat: a network, an agent outside the kernel, even chances, or (from 1 up) a style of the policy.
+NETWORK, OUTSIDE, UNIFORM = -2, -1, 0
 
 PAUSED = 5
 """In `Duel.asked`: stopped after one move, because the table is tracing."""
@@ -56,6 +57,8 @@ class Table(Record):
     seen: Annotated[Any, "view"]
     seen_floats: Annotated[list[Float32], "view_floats", OVERLAY]
     scale: Annotated[list[Float32], "view_floats"]
+    nets: Annotated[list[Net], 2]  # by seat
+    signals: Signals
 
 
 class Result(Record):
@@ -117,7 +120,7 @@ def choose(position: Position, side: int, style: int, actions: Array, count: int
     return int(actions[between(stream, 0, count - 1)])
 
 
-def advance(duel: Duel, table: Table) -> None:
+def advance(duel: Duel, table: Table, weights: Array) -> None:
     """Play dice, forced moves and compiled seats, and set `asked`. The asked side's actions stay in the table."""
     position = duel.position
     while True:
@@ -130,7 +133,7 @@ def advance(duel: Duel, table: Table) -> None:
         else:
             low, high = (0, 1) if mover == BOTH else (mover, mover)
             for side in range(low, high + 1):
-                if duel.chosen[side] == NONE and not _decide(duel, table, side):
+                if duel.chosen[side] == NONE and not _decide(duel, table, weights, side):
                     duel.asked = position.side = side
                     return
             first, second = duel.chosen[low], duel.chosen[high]
@@ -142,7 +145,7 @@ def advance(duel: Duel, table: Table) -> None:
             return
 
 
-def _decide(duel: Duel, table: Table, side: int) -> bool:
+def _decide(duel: Duel, table: Table, weights: Array, side: int) -> bool:
     position = duel.position
     count = table.count = rules.legal(position.setup, position.state, side, table.actions)
     style = table.styles[side ^ duel.home]
@@ -150,6 +153,10 @@ def _decide(duel: Duel, table: Table, side: int) -> bool:
         duel.chosen[side] = table.actions[0]
     elif style == OUTSIDE:
         return False
+    elif style == NETWORK:
+        write_observation(position, side, table, table.signals.units)
+        total = weigh_actions(table.nets[side ^ duel.home], weights, table.signals, table.actions, count, table.odds)
+        submit(duel, side, table.actions[pick(table.odds, count, uniform(duel.choices[side]) * total)])
     else:
         submit(duel, side, choose(position, side, style, table.actions, count, duel.choices[side]))
     return True
@@ -168,7 +175,7 @@ def write_result(duel: Duel, result: Result) -> None:
     result.outcome = 0 if winner == NONE else 1 if winner == duel.home else -1
 
 
-def write_observation(position: Position, side: int, table: Table, observation: Array) -> None:
+def write_observation(position: Position, side: int, table: Table, observation: Any) -> None:
     rules.observe(position.setup, position.state, side, table.seen)
     for index in range(len(table.seen_floats)):
         observation[index] = table.seen_floats[index] * table.scale[index]

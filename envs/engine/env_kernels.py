@@ -47,6 +47,7 @@ def run_slots(
     command: int,
     duels: Array,
     tables: Array,
+    weights: Array,
     settings: Array,
     actions: Array,
     masks: Array,
@@ -75,7 +76,7 @@ def run_slots(
                 deal(duel, table)
                 duel.stage = OPENING
             if duel.stage == OPENING or not report.terminated:
-                advance(duel, table)
+                advance(duel, table, weights)
                 if duel.asked != NOBODY and duel.asked != duel.home:
                     waiting += 1
                     break

@@ -42,7 +42,7 @@ def take_turn(
             action = choose(position, side, UNIFORM, table.actions, count, duel.choices[side])
         if action > WAIT:
             submit(duel, side, action)
-    advance(duel, table)
+    advance(duel, table, table.scale)  # no seat has a network, so any floats will do
     if duel.asked == PAUSED:
         return TRACED
     for side in range(2):
