@@ -31,8 +31,8 @@ def uniform(stream: Stream) -> float:
 
 
 def between(stream: Stream, low: int, high: int) -> int:
-    """A whole number from `low` to `high`, both included."""
-    return low + int(uniform(stream) * (high - low + 1))
+    """A whole number from `low` to `high`, both included. There may be up to 2^23 of them."""
+    return low + int(np.int64(next_word(stream) >> np.uint64(24)) * (high - low + 1) >> 40)
 
 
 def happens(stream: Stream, chance: float) -> bool:
