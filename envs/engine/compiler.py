@@ -96,9 +96,9 @@ class Compiler:
         twin = FunctionType(code, namespace, function.__name__, function.__defaults__, closure)
         twin.__qualname__ = f"{function.__name__}_{fingerprint}"
         if self._compiled:
-            from numba.extending import register_jitable
+            from certamen.envs.engine.inlining import register_inlined
 
-            register_jitable(forceinline=True, **options)(twin)
+            register_inlined(twin, **options)
         self._copies[function] = _Copy(twin, fingerprint)
         return self._copies[function]
 

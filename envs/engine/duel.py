@@ -179,7 +179,6 @@ def write_observation(position: Position, side: int, table: Table, observation: 
     rules.observe(position.setup, position.state, side, table.seen)
     for index in range(len(table.seen_floats)):
         observation[index] = table.seen_floats[index] * table.scale[index]
-    for index in range(len(table.seen_floats)):
         table.seen_floats[index] = 0.0
 
 

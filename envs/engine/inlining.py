@@ -1,0 +1,53 @@
+"""Compiles the functions below a kernel only as far as LLVM's code, since they are inlined into it anyway.
+
+Numba would optimise each one and make machine code of it, and again inside each of its callers. That was half of
+the time that a kernel took to compile.
+"""
+
+from collections.abc import Callable
+from functools import cached_property
+from typing import Any
+
+from numba.core.codegen import JITCodeLibrary
+from numba.core.compiler import Compiler
+from numba.extending import register_jitable
+
+
+def register_inlined(function: Callable[..., Any], **options: Any) -> None:
+    register_jitable(forceinline=True, pipeline_class=_InlinedCompiler, **options)(function)
+
+
+class _InlinedCompiler(Compiler):  # type: ignore[misc]
+    def __init__(self, typing: Any, target: Any, library: Any, *others: Any) -> None:
+        super().__init__(typing, target, _InlinedLibrary(target.codegen(), "inlined"), *others)
+
+
+class _InlinedLibrary(JITCodeLibrary):  # type: ignore[misc]
+    """Can be linked into another library, and never runs itself."""
+
+    def _optimize_final_module(self) -> None:
+        pass
+
+    def _finalize_final_module(self) -> None:
+        self._finalize_dynamic_globals()
+        self._finalized = True
+
+    def get_pointer_to_function(self, name: str) -> int:
+        return 0
+
+    @cached_property
+    def codegen(self) -> Any:
+        return _Unloaded(self._codegen)
+
+
+class _Unloaded:
+    """A code generator that holds none of this library's globals, so has no environment pointer to set."""
+
+    def __init__(self, codegen: Any) -> None:
+        self._codegen = codegen
+
+    def set_env(self, name: str, environment: Any) -> None:
+        pass
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._codegen, name)
