@@ -30,7 +30,7 @@ def elo_ratings(returns: Array, duels: int) -> Array:
         strengths += step.clip(-1, 1)
         if np.abs(step).max() < 1e-9:
             break
-    return _POINTS * (strengths - strengths.mean(-1, keepdims=True))
+    return np.asarray(_POINTS * (strengths - strengths.mean(-1, keepdims=True)))
 
 
 def rating_intervals(returns: Array, errors: Array, duels: int, seed: int) -> Array:

@@ -6,6 +6,7 @@ from threading import Event
 from typing import TypeVar
 
 import psutil
+from threadpoolctl import threadpool_limits
 
 from certamen.agents.solver.building import GIGABYTE, Progress
 from certamen.envs.errors import CertamenError
@@ -44,7 +45,8 @@ class Work:
     ) -> list[Answer]:
         """`gigabytes` is the memory that one part may need."""
         self.say(f"{label}: 0 of {len(items)}")
-        with ThreadPoolExecutor(self.lanes(gigabytes)) as pool:
+        # The parts fill the cores, so matrix products that spread themselves too would only get in the way.
+        with threadpool_limits(1, "blas"), ThreadPoolExecutor(self.lanes(gigabytes)) as pool:
             try:
                 futures = [pool.submit(part, item) for item in items]
                 for done, future in enumerate(as_completed(futures), 1):

@@ -51,9 +51,9 @@ def benchmark(
         result = analysis.benchmark(
             scenario, agents or (), duels=duels, seed=seed, character=character, workers=workers, progress=progress
         )
-    _print(result, as_json, f"Benchmark of {result.scenario}", [], tables.benchmark_tables(result))
-    files.write(csv, lambda: spreadsheets.benchmark_csv(result))
-    files.draw("benchmark_plot", result)
+    with _then_printing(result, as_json, f"Benchmark of {result.scenario}", [], tables.benchmark_tables(result)):
+        files.write(csv, lambda: spreadsheets.benchmark_csv(result))
+        files.draw("benchmark_plot", result)
 
 
 def analyze(
@@ -78,9 +78,11 @@ def analyze(
             scenario, exact=exact, duels=duels, seed=seed, character=character, workers=workers, progress=progress
         )
     title = f"Balance of {report.scenario} ({'exact' if report.exact else 'estimated'})"
-    _print(report, as_json, title, report.summary, tables.report_tables(report), [" ".join(report.method)])
-    files.write(out, report.to_html)
-    files.write(csv, lambda: spreadsheets.options_csv(report))
+    with _then_printing(
+        report, as_json, title, report.summary, tables.report_tables(report), [" ".join(report.method)]
+    ):
+        files.write(out, report.to_html)
+        files.write(csv, lambda: spreadsheets.options_csv(report))
 
 
 def compare(
@@ -105,8 +107,8 @@ def compare(
             first, second, exact=exact, duels=duels, seed=seed, character=character, workers=workers, progress=progress
         )
     title = f"First: {result.first.scenario}   Second: {result.second.scenario}"
-    _print(result, as_json, title, result.summary, tables.comparison_tables(result))
-    files.write(out, result.to_html)
+    with _then_printing(result, as_json, title, result.summary, tables.comparison_tables(result)):
+        files.write(out, result.to_html)
 
 
 def sweep(
@@ -153,9 +155,9 @@ def sweep(
     notes = [f"A ± marks an estimate, with its 95% interval. Played by: {players}."] * bool(players)
     if any(cell.get("sees_everything") for cell in result.cells):
         notes.append("Some sheets are hidden in these duels, but exact figures take them as seen.")
-    _print(result, as_json, f"Sweep of {result.scenario}", [], tables.sweep_tables(result), notes)
-    files.write(csv, lambda: spreadsheets.sweep_csv(result))
-    files.draw("sweep_plot", result)
+    with _then_printing(result, as_json, f"Sweep of {result.scenario}", [], tables.sweep_tables(result), notes):
+        files.write(csv, lambda: spreadsheets.sweep_csv(result))
+        files.draw("sweep_plot", result)
 
 
 class _Files:
@@ -197,10 +199,15 @@ class _Files:
             self.write(self._plot, lambda: drawing.render(getattr(plots, name), result, kind=kind))
 
 
-def _print(result: Any, as_json: bool, *parts: Any) -> None:
+@contextmanager
+def _then_printing(result: Any, as_json: bool, *parts: Any) -> Iterator[None]:
+    """A closed pipe must not cost the files, nor a full disk the printed result."""
     from certamen.evaluation.reports.terminal import show
 
-    print_json(result.to_dict()) if as_json else show(console(), *parts)
+    try:
+        yield
+    finally:
+        print_json(result.to_dict()) if as_json else show(console(), *parts)
 
 
 @contextmanager

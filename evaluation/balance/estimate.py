@@ -188,7 +188,7 @@ class EstimatedStudy:
         ban, always = costs
         verdict, z = UNDECIDED, strict_z(len(self.options))
         if ban is not None and always is not None and available:
-            verdict = estimated_verdict(played, ban, always, choosing.secret[rows].any(), z, second_opinion)
+            verdict = estimated_verdict(played, ban, always, bool(choosing.secret[rows].any()), z, second_opinion)
         return finding(self.scenario, option, available, played, costs, verdict)
 
     def _opinion(self, agent: Any, option: Option, choosing: Choosing, rows: Array) -> Figure:
@@ -216,7 +216,7 @@ class EstimatedStudy:
         opponents[REPEATED_CHOICE] = [Banned(random, ~habit.members, math.inf) if habit else random for habit in habits]
         matches = self._work.map(
             "Measuring skill",
-            lambda meeting: self._match(self._agent, *meeting, self.duels, _SKILL, meeting[1]),  # type: ignore[call-arg]
+            lambda meeting: self._match(self._agent, *meeting, self.duels, _SKILL, meeting[1]),
             [(agents[1 - side], side) for agents in opponents.values() for side in (0, 1)],
         )
         repeated = [habit.label if habit else "" for habit in habits]

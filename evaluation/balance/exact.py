@@ -1,5 +1,6 @@
 """The report's figures from one graph of the whole game."""
 
+from collections.abc import Callable
 from functools import cached_property, partial
 from typing import Any
 
@@ -164,7 +165,7 @@ class ExactStudy:
     def _loss(self, side: int, value: float) -> Figure:
         return _cleaned(max((1 - 2 * side) * (self._best.answer.value - value), 0))
 
-    def _against_best_play(self, side: int, by_choice: Array) -> Array:
+    def _against_best_play(self, side: int, by_choice: Array | int) -> Array:
         policy = self._best.answer.policy.copy()
         policy[self._sides[side].choices] = by_choice
         return policy
@@ -184,6 +185,7 @@ class ExactStudy:
         )
         ranked = [option for _, option in sorted(zip(earned, single, strict=True), key=lambda pair: -pair[0])]
         habits = [next((option for option in ranked if option.side == side), None) for side in (0, 1)]
+        opponents: dict[str, Callable[[int], Array]]
         opponents = {"random": partial(self._habit, option=None), REPEATED_CHOICE: lambda s: self._habit(s, habits[s])}
         if heuristic := baselines(self.scenario.ruleset).get("heuristic"):
             policy = graph.policy_of(heuristic, lambda text: self._work.say("Asking the heuristic"))

@@ -5,14 +5,17 @@ import numpy as np
 from certamen.envs.engine.decisions import Decisions
 from certamen.envs.engine.records import Array
 from certamen.envs.ruleset import Ruleset
+from certamen.evaluation.balance.menus import matches
 from certamen.evaluation.notes import notes_of
 
 _OWNERS = {"me": "I", "mine": "I", "foe": "the foe", "theirs": "the foe"}
 
 
 def plain_values(decisions: Decisions) -> Array:
-    """The observations as the rules wrote them, before scaling."""
-    return np.asarray(decisions.observations / decisions.ruleset.layout.scale)
+    """The observations as the rules wrote them, before scaling, and 0 in the fields that a rule may not name."""
+    layout, unspoken = decisions.ruleset.layout, notes_of(decisions.ruleset).unspoken
+    spoken = np.array([not matches(name, unspoken) for name in layout.names])
+    return np.asarray(decisions.observations * (spoken / layout.scale))
 
 
 class Phrases:

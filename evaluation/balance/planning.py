@@ -11,6 +11,7 @@ import numpy as np
 
 from certamen.agents.solver.building import Limits, TooLargeError
 from certamen.agents.solver.graph import Graph
+from certamen.agents.solver.ordering import ALONE
 from certamen.agents.solver.solution import solve
 from certamen.envs.engine.contract import BOTH
 from certamen.envs.errors import CertamenError
@@ -36,6 +37,7 @@ _EDGES = 160_000_000
 _SOLVING, _SOLVING_TRAITS = 180.0, 120.0
 _PLAYING, _PLAYING_TRAITS = 160.0, 40.0
 _OTHER_PASSES = 30
+_SWEEPS = 5  # what a position on a cycle costs, beyond one that is valued once
 _TRAIT_DICE = 100
 
 
@@ -82,7 +84,8 @@ def plan_study(scenario: Scenario, effort: Effort, work: Work) -> ExactStudy | E
 def _solving_seconds(graph: Graph) -> float:
     edges = np.diff(graph.arrays.first_edge)
     pivoting = (edges[graph.kinds == BOTH] ** 1.5).sum()
-    return float(4.5e-8 * len(graph) + 5e-9 * edges.sum() + 2e-10 * pivoting)
+    in_cycles = np.count_nonzero(graph.arrays.ends != ALONE) / len(graph)
+    return float((4.5e-8 * len(graph) + 5e-9 * edges.sum() + 2e-10 * pivoting) * (1 + _SWEEPS * in_cycles))
 
 
 def plan_traits(

@@ -73,7 +73,9 @@ class Follower:
         for options, _, mixed, leaves in self._chapters:
             kinds = dict.fromkeys(option.partition(":")[0] for option in options)
             shown = np.array([labels.get(option, option) for option in options])
-            topics.append(Topic(" or ".join(kinds), [_rule(leaf, shown, mixed, phrases) for leaf in leaves]))
+            topics.append(
+                Topic(" or ".join(kinds), _shortened([_rule(leaf, shown, mixed, phrases) for leaf in leaves]))
+            )
         return topics
 
 
@@ -131,6 +133,16 @@ def _rule(leaf: Leaf, options: Array, mixed: bool, phrases: Phrases) -> Rule:
         return Rule(conditions, [], _shares(options, leaf.scores))
     ranks = sorted(set(leaf.scores) - {0}, reverse=True)
     return Rule(conditions, [" or ".join(options[leaf.scores == rank]) for rank in ranks], {})
+
+
+def _shortened(rules: list[Rule]) -> list[Rule]:
+    """The advice that takes most words to introduce goes last, for whenever no other rule holds."""
+
+    def alike(rule: Rule) -> list[Rule]:
+        return [other for other in rules if (other.order, other.mix) == (rule.order, rule.mix)]
+
+    rest = max(reversed(rules), key=lambda rule: sum(len(other.conditions) for other in alike(rule)))
+    return [*(rule for rule in rules if rule not in alike(rest)), replace(rest, conditions=[])]
 
 
 def _shares(names: Array, mix: Array) -> dict[str, float]:

@@ -87,7 +87,7 @@ class Skill:
 
 @dataclass(frozen=True)
 class Rule:
-    """Where all the `conditions` hold: play the `mix`, or else the first legal option of `order`."""
+    """Where all the `conditions` hold and no earlier rule does: play the `mix`, or the first legal of `order`."""
 
     conditions: list[str]
     order: list[str]

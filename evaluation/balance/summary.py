@@ -22,7 +22,7 @@ _NEARLY_FREE = 0.01
 def summarise(report: Report) -> list[str]:
     return [
         sentence
-        for sentences in (_caveat, _fairness, _dominance, _traps, _skill, _course, _worth)
+        for sentences in (_caveat, _fairness, _dominance, _traps, _skill, _course, _worth, _rulings)
         if (sentence := " ".join(sentences(report)))
     ]
 
@@ -82,7 +82,7 @@ def _dominance(report: Report) -> Iterator[str]:
         rules = max(sum(len(topic.rules) for topic in book.topics) for book in report.playbooks)
         if None not in costs:
             worst = max(filter(None, costs), default=0)
-            loss = f"loses at most {amount(worst)} in return" if worst > 0 else "loses nothing"
+            loss = f"loses at most {amount(worst)} of return" if worst > 0 else "loses nothing"
             loss += " measurable" * (worst == 0 and not report.exact)
             yield f"Playing only by the playbook ({rules} rule{'s' * (rules != 1)} a side at most) {loss}."
 
@@ -119,13 +119,10 @@ def _skill(report: Report) -> Iterator[str]:
 
 def _course(report: Report) -> Iterator[str]:
     length = report.length
-    yield f"The median duel lasts {whole(length.median)} {_unit(length.median, length.unit)}, and 95% end within {whole(length.p95)}."
+    unit = length.unit.removesuffix("s") if int(length.median) == 1 else length.unit
+    yield f"The median duel lasts {whole(length.median)} {unit}, and 95% end within {whole(length.p95)}."
     if report.comeback:
         yield f"The side that falls behind first still wins {chance(report.comeback.wins)}."
-
-
-def _unit(count: float, plural: str) -> str:
-    return plural.removesuffix("s") if count == 1 else plural
 
 
 def _worth(report: Report) -> Iterator[str]:
@@ -133,13 +130,20 @@ def _worth(report: Report) -> Iterator[str]:
         f"{one.name} is worth {amount(one.worth, signed=True)}" for one in report.advantages if one.worth is not None
     ]
     if worths:
-        yield f"In return, {listing(worths)}."
+        yield f"Counting 0.02 as about a point of win chance, {listing(worths)}."
     best = max(report.traits, key=lambda trait: trait.worth, default=None)
     if best and best.worth > best.worth.margin:
         yield (
             f"The best trait to raise is {best.duelist}'s {best.name.replace('_', ' ')}, "
             f"from {best.rating} to {best.raised}: {amount(best.worth, signed=True)}."
         )
+
+
+def _rulings(report: Report) -> Iterator[str]:
+    decisive = [found for found in report.options if found.verdict in (DOMINANT, DOMINATED)]
+    if names := [name for name in report.rulings if any(name in found.rulings for found in decisive)]:
+        quoted = listing([f'"{name}"' for name in names])
+        yield f"Some of these verdicts rest on our own ruling{'s' * (len(names) > 1)}, {quoted}, and not on the source."
 
 
 def describe_method(report: Report, positions: int) -> list[str]:
@@ -150,8 +154,8 @@ def describe_method(report: Report, positions: int) -> list[str]:
         )
     else:
         method += [
-            f"Each estimate comes from up to {report.duels:,} duels of the {report.player} agent, with seed {report.seed}. "
-            "A ± is a 95% interval for the dice alone: it does not cover that agent's mistakes.",
+            f"Each estimate comes from up to {report.duels:,} duels of the {report.player} agent, "
+            f"with seed {report.seed}. A ± is a 95% interval for the dice alone, and does not cover its mistakes.",
             "Under a ban the side takes its next choice, and both sides go on as they would in the position that "
             "results. Neither plans around the ban or learns the other's habit. So a ban can look dearer than it is, "
             "and a habit at a secret move cheaper.",

@@ -45,6 +45,8 @@ class Notes:
     rulings: Sequence[Ruling] = ()
     words: Mapping[str, str] = field(default_factory=dict)
     """What the playbook calls the fields of the observation."""
+    unspoken: Sequence[str] = ()
+    """Patterns of the fields that the playbook must not use, as no one could work them out at the table."""
     more_traits: Callable[[Any], Sequence[str]] = lambda document: ()
     """Ratings to raise even on a sheet that leaves them out, such as `skills.subterfuge`."""
 

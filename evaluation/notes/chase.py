@@ -56,7 +56,9 @@ NOTES = Notes(
             lambda setup: setup.beat_value > 0,
         ),
     ],
+    unspoken=["race"],
     words={
+        "best_in": "best usable {} Attribute",
         "needed": "number of successes to go",
         "edge": "holding the Edge",
         "sword": "using Sword",

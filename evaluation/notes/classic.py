@@ -69,7 +69,9 @@ NOTES = Notes(
             applies=lambda setup: setup.to_the_death,
         ),
     ],
+    unspoken=["race", "as_sword.*", "as_shield.*"],
     words={
+        "contest_gain": "lead of my Subterfuge pool over Intimidation",
         "leads": "going first",
         "bonus": "Contest bonus",
         "pool": "strike pool",

@@ -8,15 +8,16 @@ from matplotlib.colors import Normalize
 from matplotlib.figure import Figure as Chart
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
-from certamen.evaluation.cells import main_figures
+from certamen.evaluation.cells import figure_in, main_figures
 from certamen.evaluation.intervals import Z95, Figure
-from certamen.evaluation.reports.drawing import INK, MIDDLING, SIDES, heat_map, label, name_rows, new_chart
+from certamen.evaluation.reports.drawing import GOOD, INK, MIDDLING, SIDES, heat_map, label, name_rows, new_chart
 from certamen.evaluation.reports.tables import CHANCES, FIGURE_NAMES, figure_text
 from certamen.evaluation.sweeps import Sweep
 from certamen.evaluation.tournament import Benchmark
 from certamen.evaluation.wording import setting_text
 
 _PLOTTED = ("value", "win", "against_heuristic", "against_random", "length_median", "comeback")
+_LINES = (*SIDES, GOOD, INK)
 _MOST_LABELLED = 16  # rows or columns of a heat map
 
 
@@ -58,6 +59,8 @@ def sweep_plot(result: Sweep) -> Chart:
     chart = new_chart(3.6 * columns, 2.7 * rows + 0.4)
     for place, name in enumerate(names, 1):
         axes = chart.add_subplot(rows, columns, place)
+        if name == "win" and len(result.keys) == 1 and _shifting_options(axes, result):
+            continue
         (_line if len(result.keys) == 1 else _grid)(axes, result, name, [cell.get(name) for cell in figures])
         unit = next((f" in {cell['length']['unit']}" for cell in result.cells if name.startswith("length")), "")
         axes.set(title=FIGURE_NAMES[name] + unit, xlabel=result.keys[-1])
@@ -70,13 +73,34 @@ def sweep_plot(result: Sweep) -> Chart:
     return chart
 
 
-def _line(axes: Axes, result: Sweep, name: str, figures: list[Figure | None]) -> None:
+def _shifting_options(axes: Axes, result: Sweep) -> bool:
+    """Draws the options whose use changes most. False if there are none."""
+    played: dict[str, list[Figure | None]] = {}
+    for index, cell in enumerate(result.cells):
+        for option in cell.get("options", []):
+            name = f"{label(option['label'])} ({option['side']})"
+            played.setdefault(name, [None] * len(result.cells))[index] = figure_in(option, "played")
+    shifts = {name: np.ptp([one for one in line if one is not None]).round(6) for name, line in played.items()}
+    shown = [name for name in sorted(shifts, key=lambda name: -shifts[name]) if shifts[name] > 0.01][: len(_LINES)]
+    for name, colour in zip(shown, _LINES, strict=False):
+        _line(axes, result, "played", played[name], colour, name)
+    if shown:
+        axes.set(title="Options whose use changes most", xlabel=result.keys[0])
+        axes.legend(fontsize=7.5, handlelength=1, labelspacing=0.2)
+    return bool(shown)
+
+
+def _line(
+    axes: Axes, result: Sweep, name: str, figures: list[Figure | None], colour: str = SIDES[0], key: str = ""
+) -> None:
     values = result.values[0]
     numeric = all(type(value) in (int, float) for value in values)
     places = values if numeric else range(len(values))
     points = sorted((at, one, one.margin) for at, one in zip(places, figures, strict=True) if one is not None)
     x, y, margins = np.transpose(points)
-    axes.errorbar(x, y, margins if margins.any() else None, fmt="o-" if numeric else "o", color=SIDES[0], markersize=4)
+    axes.errorbar(
+        x, y, margins if margins.any() else None, fmt="o-" if numeric else "o", color=colour, markersize=4, label=key
+    )
     if not numeric:
         texts = [label(setting_text(value), 20) for value in values]
         axes.set_xticks(places, texts, rotation=30 * (sum(map(len, texts)) > 30))
@@ -84,9 +108,9 @@ def _line(axes: Axes, result: Sweep, name: str, figures: list[Figure | None]) ->
     elif all(type(value) is int for value in values):
         axes.xaxis.set_major_locator(MaxNLocator(integer=True))
     axes.axhline(0.5 if name == "win" else 0, color=INK, linewidth=0.8)
-    if name in CHANCES:
-        axes.yaxis.set_major_formatter(PercentFormatter(1))
-    axes.grid(axis="y")
+    if name in (*CHANCES, "played"):
+        axes.yaxis.set_major_formatter(PercentFormatter(1, 0 if np.ptp(axes.get_ylim()) > 0.1 else None))
+    axes.grid(True, axis="y")
 
 
 def _grid(axes: Axes, result: Sweep, name: str, figures: list[Figure | None]) -> None:

@@ -118,7 +118,11 @@ def _advice(rule: Rule) -> str:
 
 def playbook_table(report: Report, book: Playbook) -> Table:
     rows = [
-        [topic.name if index == 0 else "", listing(rule.conditions) or "always", _advice(rule)]
+        [
+            topic.name if index == 0 else "",
+            listing(rule.conditions) or ("otherwise" if index else "always"),
+            _advice(rule),
+        ]
         for topic in book.topics
         for index, rule in enumerate(topic.rules)
     ]
@@ -177,7 +181,7 @@ def benchmark_tables(result: Benchmark) -> list[Table]:
         [
             f"{place}. {result.agents[agent]}",
             f"{result.ratings[agent]:+z.0f}",
-            "{:+z.0f} to {:+z.0f}".format(*result.rating_intervals[agent]),
+            " to ".join(f"{round(end):+}" for end in result.rating_intervals[agent]),
             chance(result.equilibrium[agent]),
         ]
         for place, agent in enumerate(order, 1)
