@@ -1,0 +1,109 @@
+import random
+
+import numpy as np
+import pytest
+from toy_games import matrix_game, pig
+
+import certamen
+from certamen.agents.adviser import Adviser
+from certamen.agents.network import Bot
+from certamen.envs.engine.batch import Batch
+from certamen.envs.engine.contract import CHANCE
+from certamen.envs.engine.network import Layer
+from certamen.envs.playthrough import Playthrough
+from certamen.envs.registry import BUILT_IN
+from certamen.evaluation.matches import play_match
+
+
+def loss_against_optimal(scenario, agent, duels=200):
+    """Return given up in a duel, read from the solved table, which is far less noisy than the results."""
+    optimal, losses = certamen.solve(scenario), []
+
+    class Watched:
+        def probabilities(self, decisions):
+            chosen, truth = agent.probabilities(decisions), optimal.assess(decisions)
+            losses.append(((truth.mix - chosen) * truth.returns).sum())
+            return chosen
+
+    play_match(optimal.scenario, Watched(), optimal, duels)
+    return sum(losses) / duels
+
+
+@pytest.mark.parametrize("ruleset", BUILT_IN)
+def test_its_losses_against_optimal_shrink_as_its_budget_grows(ruleset):
+    small, large = (loss_against_optimal(f"{ruleset}:short", certamen.Search(budget), 100) for budget in (50, 3000))
+    assert large < 0.8 * small
+    assert large < 0.04
+
+
+def test_it_mixes_at_a_secret_move():
+    payoffs = np.array([[0, -0.25, 0.5], [0.25, 0, -0.05], [-0.5, 0.05, 0]])
+    duel = Playthrough(matrix_game(payoffs.tolist()))
+    first, second = (certamen.Search(100_000).probabilities(duel.decisions(side))[0, 1:4] for side in (0, 1))
+    assert (payoffs @ second).max() - (first @ payoffs).min() < 0.03
+    assert first == pytest.approx(np.array([1, 10, 5]) / 16, abs=0.08)
+
+
+def test_it_estimates_values_and_chances():
+    duel = Playthrough(pig(10))
+    assert certamen.Search(20_000).outlook(duel.decisions(1))[0] == pytest.approx(1 - 0.7094243, abs=0.02)
+    duel.roll([6])
+    found, truth = (judge.assess(duel.decisions(0)) for judge in (certamen.Search(20_000), certamen.solve(pig(10))))
+    assert not found.exact
+    assert found.returns == pytest.approx(truth.returns, abs=0.05)
+    assert found.wins == pytest.approx(truth.wins, abs=0.03)
+
+
+def first_choice_of_the_opposition(change):
+    table = certamen.load_scenario("struggle:unseen").table()
+    change(table)
+    return Playthrough(certamen.load_scenario(table)).decisions(1, seed=3)
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        lambda table: table["duelists"][0].update(sorcery=9, willpower=40, focus=9),
+        lambda table: table["spell"].update(casting_time=6, duration=50, needs_focus=True, specialisation="life"),
+    ],
+)
+def test_it_never_reads_what_is_hidden(change):
+    plain, changed = (certamen.Search(800).assess(first_choice_of_the_opposition(each)) for each in (dict, change))
+    assert np.array_equal(plain.returns, changed.returns)
+
+
+def test_the_adviser_is_exact_only_where_it_may_know_everything():
+    hidden = Adviser(certamen.load_scenario("struggle:unseen"), seconds=0.01)
+    assert not hidden.assess(first_choice_of_the_opposition(dict)).exact
+    duel = Playthrough(certamen.load_scenario("classic:short"))
+    while duel.mover == CHANCE:
+        duel.roll(random.Random(0))
+    assert Adviser(duel.scenario).assess(duel.decisions(duel.mover)).exact
+
+
+def test_its_answer_depends_on_the_seed_and_not_on_the_batch_or_a_pending_secret():
+    batch = Batch(certamen.load_scenario("pentagram:short"), 4)
+    batch.seed(np.zeros(4, np.uint64))
+    batch.advance()
+    rows, decisions = batch.waiting()
+    batch.submit(rows, np.flatnonzero(decisions.masks[0])[:4])
+    batch.advance()
+    answers = certamen.Search(500).probabilities(batch.waiting()[1])
+    assert (answers == answers[0]).all()
+
+
+def test_a_guide_supplies_its_values():
+    def constant(outputs, level):
+        return [Layer(np.zeros((3, outputs), "f"), np.full(outputs, level, "f"))]
+
+    duel = Playthrough(pig(100))
+    duel.roll([6])
+    # This guide thinks that whoever chooses next wins, so holding, which passes the die, looks lost.
+    found = certamen.Search(10, guide=Bot("pig", 0, constant(3, 0), constant(1, 1))).assess(duel.decisions(0))
+    assert found.returns[0, 1] > 0.5 > 0 > found.returns[0, 2]
+
+
+@pytest.mark.parametrize("name", ["search:0", "search:many", "search:-5", "search:0s", "search:99999s"])
+def test_a_bad_budget_is_refused(name):
+    with pytest.raises(certamen.AgentError, match="search"):
+        certamen.load_agent(name, "classic")
