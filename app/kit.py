@@ -11,6 +11,7 @@ from certamen.envs.fields import OneOf, Ratings, Real, SomeOf, Whole, entry, num
 from certamen.envs.ruleset import Ruleset
 from certamen.envs.story import Event, Story
 from certamen.envs.view import Feature
+from certamen.evaluation.notes import Mark, Notes, Ruling, register_notes, side_with_more
 
 __all__ = [
     "BOTH",
@@ -28,11 +29,14 @@ __all__ = [
     "Int8",
     "Int16",
     "Int64",
+    "Mark",
+    "Notes",
     "OneOf",
     "Ratings",
     "Real",
     "Record",
     "Ruleset",
+    "Ruling",
     "Section",
     "Sheet",
     "SomeOf",
@@ -43,5 +47,7 @@ __all__ = [
     "entry",
     "happens",
     "number",
+    "register_notes",
     "register_styles",
+    "side_with_more",
 ]

@@ -124,14 +124,17 @@ def duels(scenario: str, agent: str) -> Work:
 def pgx_game(name: str, size: int, steps_a_call: int) -> Work:
     import jax
     import pgx
-    from pgx.experimental import act_randomly, auto_reset
+    from pgx.experimental import auto_reset
 
     env = pgx.make(name)
     step = jax.vmap(auto_reset(env.step, env.init))
 
     def advance(_: int, carry: Any) -> Any:
         key, acting, stepping = jax.random.split(carry[1], 3)
-        return step(carry[0], act_randomly(acting, carry[0].legal_action_mask), jax.random.split(stepping, size)), key
+        # Much quicker than Pgx's own act_randomly, which draws a number for every action.
+        ranks = carry[0].legal_action_mask.cumsum(axis=1)
+        actions = (ranks <= (jax.random.uniform(acting, (size, 1)) * ranks[:, -1:]).astype(int)).sum(axis=1)
+        return step(carry[0], actions, jax.random.split(stepping, size)), key
 
     run = jax.jit(lambda carry: jax.lax.fori_loop(0, steps_a_call, advance, carry))
     carry = jax.jit(jax.vmap(env.init))(jax.random.split(jax.random.PRNGKey(0), size)), jax.random.PRNGKey(1)
@@ -181,12 +184,19 @@ def sb3_vec_env() -> None:
 def pettingzoo_aec() -> None:
     from pettingzoo.classic.rps.rps import env as rps
 
-    compare("PettingZoo AEC, actions a second", "rps", turns(rps()), {"ours": lambda name: turns(certamen.aec_env(name))})
+    compare(
+        "PettingZoo AEC, actions a second", "rps", turns(rps()), {"ours": lambda name: turns(certamen.aec_env(name))}
+    )
 
 
 def compiled_duels() -> None:
     columns = {f"`{name}` pair": lambda scenario, name=name: duels(scenario, name) for name in ("random", "heuristic")}
-    compare("Duels between compiled agents, decisions a second", "Pgx tic_tac_toe", pgx_game("tic_tac_toe", 1024, 50), columns)
+    compare(
+        "Duels between compiled agents, decisions a second",
+        "Pgx tic_tac_toe",
+        pgx_game("tic_tac_toe", 1024, 50),
+        columns,
+    )
 
 
 def bot_opponent() -> None:

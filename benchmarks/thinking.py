@@ -18,17 +18,21 @@ from certamen.registration import import_plugin
 
 def pig(target: int) -> Any:
     import_plugin(str(ROOT / "examples" / "pig" / "pig.py"))
-    return certamen.load_scenario({"ruleset": "pig", "rules": {"target": target}, "duelists": [{"name": "A"}, {"name": "B"}]})
+    return certamen.load_scenario(
+        {"ruleset": "pig", "rules": {"target": target}, "duelists": [{"name": "A"}, {"name": "B"}]}
+    )
 
 
 def timed(*command: object, **environment: str) -> tuple[float, float, str]:
     """Seconds, peak memory in gigabytes, and the last line of output, of Python run with these arguments."""
     started = time.perf_counter()
     arguments = [sys.executable, *map(str, command)]
-    with subprocess.Popen(arguments, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True, env=os.environ | environment) as child:
+    with subprocess.Popen(
+        arguments, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True, env=os.environ | environment
+    ) as child:
         output = child.stdout.read()
         _, status, usage = os.wait4(child.pid, 0)
-    if os.waitstatus_to_exitcode(status) not in (0, 2):
+    if os.waitstatus_to_exitcode(status) != 0 and "too large" not in output:
         raise RuntimeError(output)
     return time.perf_counter() - started, usage.ru_maxrss / 1e6, output.strip().rpartition("\n")[2]
 
@@ -51,7 +55,12 @@ def reach() -> None:
         for name in [*references, "classic", "pentagram", "struggle", "chase:novices", "chase", "circles"]:
             seconds, memory, line = timed("-m", "certamen", "solve", name, "--no-cache")
             positions = line.partition(" positions")[0].rpartition(" ")[2]
-            yield [getattr(name, "stem", name), f"refused at {positions}" if "too large" in line else positions, f"{seconds:.1f}", f"{memory:.2f}"]
+            yield [
+                getattr(name, "stem", name),
+                f"refused at {positions}" if "too large" in line else positions,
+                f"{seconds:.1f}",
+                f"{memory:.2f}",
+            ]
 
     for ruleset in BUILT_IN:
         certamen.solve(f"{ruleset}:short", cache=False)
@@ -69,7 +78,9 @@ def searching() -> None:
     duel = Playthrough(pig(100))
     duel.roll([4])
     search, decisions = certamen.Search(simulations), duel.decisions(0)
-    theirs, ours = rates(lambda: bot.mcts_search(state).explore_count, lambda: simulations * len(search.probabilities(decisions)))
+    theirs, ours = rates(
+        lambda: bot.mcts_search(state).explore_count, lambda: simulations * len(search.probabilities(decisions))
+    )
     row = [brief(theirs), brief(ours), f"{ours / theirs:.1f}x"]
     print_table("Searching Pig to 100, simulations a second", ["OpenSpiel C++ MCTS", "ours", "ratio"], [row])
 
@@ -88,7 +99,9 @@ def training() -> None:
             started = time.perf_counter()
             theirs = model.learn(2 * 32 * 1024).num_timesteps / (time.perf_counter() - started)
             recipe = certamen.train(scenario, seconds=2, progress=False).recipe
-            ours = (recipe["steps"] - settings.duels * settings.rollout) / recipe["seconds"]  # the first is off the clock
+            ours = (recipe["steps"] - settings.duels * settings.rollout) / recipe[
+                "seconds"
+            ]  # the first is off the clock
             yield [scenario, brief(theirs), brief(ours), f"{ours / theirs:.1f}x"]
 
     print_table("Training, frames a second", ["scenario", "tuned stock MaskablePPO", "`train`", "ratio"], rows())
@@ -102,9 +115,37 @@ def starting() -> None:
 
     def rows() -> Iterator[list[str]]:
         for ruleset in BUILT_IN:
-            script = f"import certamen, gymnasium as g; e = g.make('certamen/{ruleset.title()}-v0'); e.reset(); e.step(0)"
+            script = (
+                f"import certamen, gymnasium as g; e = g.make('certamen/{ruleset.title()}-v0'); e.reset(); e.step(0)"
+            )
             with tempfile.TemporaryDirectory() as cache:
                 cold, *warm = (timed("-c", script, CERTAMEN_CACHE=cache)[0] for _ in range(4))
             yield [ruleset, f"{cold:.1f} s", f"{min(warm):.2f} s"]
 
     print_table("A new process, up to its first step", ["ruleset", "compiling", "after that"], rows())
+
+
+def scaling() -> None:
+    """Memory is the whole process's, of which about 0.2 GB is Python and its libraries."""
+    jobs = {
+        "`benchmark pentagram`, 100,000 duels a pair": lambda n: ("benchmark", "pentagram", "--duels", 100_000 * n),
+        "`sweep classic`, 5 cells": lambda n: ("sweep", "classic", f"cede_cost={_spread(5 * n)}", "--fresh"),
+        "`analyze classic --estimate`, 4,000 duels": lambda n: (
+            "analyze",
+            "classic",
+            "--estimate",
+            "--duels",
+            4000 * n,
+        ),
+    }
+
+    def rows() -> Iterator[list[str]]:
+        for name, job in jobs.items():
+            _, usual, tenfold = (timed("-m", "certamen", *job(times)) for times in (1, 1, 10))
+            yield [name, *(f"{seconds:.1f} s, {memory:.2f} GB" for seconds, memory, _ in (usual, tenfold))]
+
+    print_table("Ten times the work", ["job", "as named", "ten times that"], rows())
+
+
+def _spread(count: int) -> str:
+    return ",".join(str(round(0.5 + 0.4 * step / count, 4)) for step in range(count))

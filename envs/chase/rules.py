@@ -157,25 +157,19 @@ def legal(setup: Setup, state: State, side: int, actions: Array) -> int:
 
 
 def _legal_pools(state: State, runner: Runner, actions: Array) -> int:
-    actions[0] = FORGO
-    first = count = int(state.offered)
-    lowest = POOL + PER_ATTRIBUTE * (runner.last_attribute == 0)
+    usable = width = 0  # the Arcana with a dot, four bits each, so that the loops below read no memory
     for arcanum in range(ALONE):
-        actions[count] = lowest + arcanum
-        count += runner.dots[arcanum] > 0
-    if count == first:
-        actions[count] = lowest + ALONE
-        count += 1
-    # Each further Attribute repeats the row before it.
-    width = count - first
-    attribute = int(runner.last_attribute == 0)
-    for following in range(attribute + 1, len(ATTRIBUTES)):
-        if following != runner.last_attribute:
-            for _ in range(width):
-                actions[count] = actions[count - width] + PER_ATTRIBUTE * (following - attribute)
-                count += 1
-            attribute = following
-    return count
+        usable |= (arcanum * (runner.dots[arcanum] > 0)) << 4 * width
+        width += runner.dots[arcanum] > 0
+    if width == 0:
+        usable, width = ALONE, 1
+    actions[0] = FORGO
+    first, last = int(state.offered), len(ATTRIBUTES) if runner.last_attribute == NONE else runner.last_attribute
+    for column in range(width):
+        action = POOL + (usable >> 4 * column & 15)
+        for row in range(len(ATTRIBUTES)):
+            actions[np.uint64(first + row * width + column)] = action + PER_ATTRIBUTE * (row + (row >= last))
+    return first + width * (len(ATTRIBUTES) - (runner.last_attribute != NONE))
 
 
 def chances(setup: Setup, state: State, odds: Array) -> int:

@@ -57,6 +57,7 @@ class Setup(Record):
     formal: Flag
     to_the_death: Flag
     first_strike: Int8
+    has_matchups: Flag  # derived
     matchup_dice: Annotated[list[Int8], ARCANA_COUNT**2]  # by Sword, then Shield
     duelists: Annotated[list[Mage], 3]  # the champion has Gnosis 0 if there is none
 
@@ -76,6 +77,13 @@ class State(Record):
     leader: Int8  # who has Initiative, and later who strikes next
     to_beat: Int8  # in the Contest of Wills, the leader's successes once rolled
     pool: Int8
+
+
+def derive(setup: Setup) -> None:
+    any_dice = 0
+    for pair in range(ARCANA_COUNT * ARCANA_COUNT):
+        any_dice |= setup.matchup_dice[pair]
+    setup.has_matchups = any_dice != 0
 
 
 def start(setup: Setup, state: State) -> None:

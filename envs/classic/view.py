@@ -104,8 +104,9 @@ def observe(setup: Setup, state: State, side: int, view: View) -> None:
     view.to_the_death = setup.to_the_death
     view.winner_strikes_first = setup.first_strike
     view.cede_cost = setup.cede_cost
-    for pair in range(ARCANA_COUNT * ARCANA_COUNT):
-        view.matchup[pair] = setup.matchup_dice[pair]
+    if setup.has_matchups:
+        for pair in range(ARCANA_COUNT * ARCANA_COUNT):
+            view.matchup[pair] = setup.matchup_dice[pair]
 
 
 def _observe_side(setup: Setup, state: State, side: int, sheet: SheetView, view: FighterView) -> None:

@@ -7,6 +7,7 @@ from certamen.envs.engine.records import Array, Record, UInt64
 _STRIDE = np.uint64(0x9E3779B97F4A7C15)
 _FIRST_MIX = np.uint64(0xBF58476D1CE4E5B9)
 _SECOND_MIX = np.uint64(0x94D049BB133111EB)
+_SHORT = 12
 
 
 class Stream(Record):
@@ -41,11 +42,11 @@ def happens(stream: Stream, chance: float) -> bool:
 
 def pick(weights: Array, count: int, point: float) -> int:
     """The index under `point` when the first `count` weights lie end to end. Never one of weight 0."""
-    last = 0
+    chosen = 0
     for index in range(count):
-        if weights[index] > 0:
-            last = index
-            point -= weights[index]
-            if point < 0:
-                break
-    return last
+        # A short list is walked to its end, since a guess at where to stop costs the processor more.
+        chosen = index if (point >= 0) & (weights[index] > 0) else chosen
+        point -= weights[index]
+        if (count > _SHORT) & (point < 0):
+            break
+    return chosen

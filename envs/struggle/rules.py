@@ -1,6 +1,6 @@
 """The rules of struggle: up to six sorcerers contend, moment by moment, to cast, keep or stop a spell."""
 
-from math import comb
+import math
 from typing import Annotated
 
 import numpy as np
@@ -45,7 +45,7 @@ def dice_for(aptitude: int) -> int:
 
 def _binomial(dice: int, dn: int) -> Array:
     chance = (21 - dn) / 20
-    return np.array([comb(dice, hits) * chance**hits * (1 - chance) ** (dice - hits) for hits in range(dice + 1)])
+    return np.array([math.comb(dice, hits) * chance**hits * (1 - chance) ** (dice - hits) for hits in range(dice + 1)])
 
 
 def _roll_odds(aptitude: int, dn: int) -> Array:
@@ -60,6 +60,8 @@ ROLL_ODDS = np.array([[_roll_odds(aptitude, max(dn, 1)) for dn in range(21)] for
 REROLL_ODDS = np.array(
     [[np.pad(_binomial(ALL_DICE - have, max(dn, 1)), (have, 0)) for dn in range(21)] for have in range(ALL_DICE)]
 )
+# Dividing is slow. Averages are nudged up, so that a whole one is not rounded down.
+_SHARES = 1 / np.maximum(np.arange(MAX_SORCERERS + 1), 1)
 
 
 class Sorcerer(Record):
@@ -217,10 +219,11 @@ def participants(setup: Setup, state: State, side: int) -> int:
 
 
 def aptitude_of(setup: Setup, state: State, side: int) -> int:
-    total = 0
+    total = count = 0
     for index in range(MAX_SORCERERS):
-        total += setup.duelists[index].aptitude * takes_part(setup, state, index, side)
-    return total // max(participants(setup, state, side), 1)
+        inside = takes_part(setup, state, index, side)
+        total, count = total + setup.duelists[index].aptitude * inside, count + inside
+    return math.floor(total * _SHARES[count] + 0.01)
 
 
 def dn_of(setup: Setup, state: State, side: int) -> int:
