@@ -1,15 +1,17 @@
 import numpy as np
 import pytest
-from sampling import every_ruleset, make, random_positions
+from sampling import ROOT, every_ruleset, make, random_positions
 
 from certamen import AgentError, load_agent, load_scenario
 from certamen.envs.playthrough import Playthrough
 
+SCENARIO = ROOT / "tests" / "files" / "samples" / "circles-short.toml"
 
-def mix(strategy, scenario="circles:short"):
+
+def mix(strategy):
     """The probabilities of side 0's first choice, by name."""
-    duel = Playthrough(load_scenario(scenario))
-    row = load_agent(strategy, scenario).probabilities(duel.decisions(0))[0]
+    duel = Playthrough(load_scenario(SCENARIO))
+    row = load_agent(strategy, SCENARIO).probabilities(duel.decisions(0))[0]
     return {duel.ruleset.actions.names[action]: row[action] for action in np.flatnonzero(row)}
 
 

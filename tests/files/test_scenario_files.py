@@ -9,18 +9,16 @@ import pytest
 from sampling import ROOT, every_ruleset, extreme_scenarios
 
 from certamen import ScenarioError, load_scenario
-from certamen.envs.scenario import shipped_names
 from certamen.envs.scenario_file import MAX_BYTES
 
 
-def shipped(scenario):
-    name, _, file = scenario.partition(":")
-    return (load_scenario(name).ruleset.scenarios / f"{file or 'default'}.toml").read_text(encoding="utf-8")
+def sample(name):
+    return (Path(__file__).parent / "samples" / f"{name}.toml").read_text(encoding="utf-8")
 
 
-def edited(scenario, old, new):
-    assert old in shipped(scenario)
-    return shipped(scenario).replace(old, new, 1)
+def edited(name, old, new):
+    assert old in sample(name)
+    return sample(name).replace(old, new, 1)
 
 
 @pytest.fixture
@@ -58,14 +56,13 @@ HABITS = {
 @every_ruleset
 @pytest.mark.parametrize("habit", HABITS)
 def test_peoples_habits_give_the_same_game(read, name, habit):
-    for file in shipped_names(load_scenario(name).ruleset)[:-1]:
-        scenario = load_scenario(f"{name}:{file}")
-        assert read(HABITS[habit](shipped(f"{name}:{file}"))).setup() == scenario.setup()
+    for path in load_scenario(name).ruleset.scenarios.glob("*.toml"):
+        assert read(HABITS[habit](path.read_text(encoding="utf-8"))).setup() == load_scenario(path).setup()
 
 
 def test_dice_can_be_written_as_dice(read):
-    text = edited("circles:short", "dice = [4, 8]", 'dice = ["D8", "d4"]').replace("magic_die = 8", 'magic_die = "d8"')
-    assert read(text).table() == load_scenario("circles:short").table()
+    text = edited("circles-short", "dice = [4, 8]", 'dice = ["D8", "d4"]').replace("magic_die = 8", 'magic_die = "d8"')
+    assert read(text).table() == read(sample("circles-short")).table()
 
 
 @pytest.mark.parametrize("name", ["Zoë d'Été", "Мерлин", "安倍晴明", "می\u200cروم", "🧙 [red]<b>", 'a "b" \\ c'])
@@ -97,27 +94,27 @@ MISTAKES = [
     ("chase", '"Ilsabet"', r'"Il\u001b[2J"', r"duelists\[0\].name: must not hold control characters"),
     ("chase", "title", "target = 3\ntitle", r"target: this key belongs under the heading \[rules\]"),
     ("chase", "title", "format = 2\nnovelty = 1\ntitle", "format: this file needs a later release"),
-    ("chase:short", "scene_change = 0.0", "scene_change = 1.5", "rules.scene_change: must be less than or equal to 1"),
-    ("chase:short", "scene_change = 0.0", "scene_change = nan", "rules.scene_change: must be a finite number"),
-    ("chase:short", "penalty_cap = 4", "penalty_cap = -1", "rules.penalty_cap: must be greater than or equal to 0"),
-    ("classic:champion", "[champion]", "[[duelists]]", r"duelists: classic needs exactly two \[\[duelists\]\], not 3"),
+    ("chase-short", "scene_change = 0.0", "scene_change = 1.5", "rules.scene_change: must be less than or equal to 1"),
+    ("chase-short", "scene_change = 0.0", "scene_change = nan", "rules.scene_change: must be a finite number"),
+    ("chase-short", "penalty_cap = 4", "penalty_cap = -1", "rules.penalty_cap: must be greater than or equal to 0"),
+    ("classic-champion", "[champion]", "[[duelists]]", r"duelists: classic needs exactly two \[\[duelists\]\], not 3"),
     ("classic", "forces = 4, prime = 2, ", "", "arcana: needs at least two Arcana with a dot"),
-    ("classic:short", '"space", shield = "life"', '"mind", shield = "life"', "mind against life is given twice"),
-    ("pentagram:split", "rounds = 10", "cards = false", "rules: split_cards needs cards"),
+    ("classic-short", '"space", shield = "life"', '"mind", shield = "life"', "mind against life is given twice"),
+    ("pentagram-split", "rounds = 10", "cards = false", "rules: split_cards needs cards"),
     ("pentagram", "attack = 8", "parma = 8", r'duelists\[0\].parma: this key needs arena = "certamen"'),
     ("pentagram", "attack = 8", "", r"duelists\[0\]: the melee arena requires attack"),
     ("circles", "magic_die = 8", 'magic_die = "d20"', r"duelists\[1\].magic_die: unknown die 'd20'"),
     ("circles", "y = 3", "y = 4", "the pattern is broken: nothing touches or links 'north'"),
     ("circles", "capacity = 2", "", "a pattern needs a circle with capacity = 2"),
     ("circles", '"north"', '"Heart"', r"circles\[1\].name: 'Heart' is given twice"),
-    ("circles:labyrinth", '["well"', '["wel"', r"circles\[7\].links: unknown circle 'wel'; did you mean 'well'"),
-    ("circles:short", '"strike", ', "", 'rules.effects: must include "strike"'),
-    ("circles:short", "[4, 8]", "[]", "rules.dice: needs at least one entry"),
-    ("struggle:short", '"opposition"', '"caster"', 'at least one sorcerer needs side = "opposition"'),
-    ("struggle", 'side = "caster"', 'side = "opposition"', r"duelists\[0\].side: the first sorcerer casts"),
-    ("struggle", "[spell]", "[spell]\nbase_willpower = 99", r"duelists\[0\].willpower: the caster needs"),
-    ("struggle:coven", "duration = 6", "duration = 0", "spell.duration: .* at least 1 moment"),
-    ("struggle:coven", "focus = 2", "focus = 0", r"duelists\[0\].focus: the caster needs focus"),
+    ("circles-labyrinth", '["well"', '["wel"', r"circles\[7\].links: unknown circle 'wel'; did you mean 'well'"),
+    ("circles-short", '"strike", ', "", 'rules.effects: must include "strike"'),
+    ("circles-short", "[4, 8]", "[]", "rules.dice: needs at least one entry"),
+    ("struggle-short", '"opposition"', '"caster"', 'at least one sorcerer needs side = "opposition"'),
+    ("struggle-short", 'side = "caster"', 'side = "opposition"', r"duelists\[0\].side: the first sorcerer casts"),
+    ("struggle-short", "[spell]", "[spell]\nbase_willpower = 99", r"duelists\[0\].willpower: the caster needs"),
+    ("struggle-coven", "duration = 6", "duration = 0", "spell.duration: .* at least 1 moment"),
+    ("struggle-coven", "focus = 2", "focus = 0", r"duelists\[0\].focus: the caster needs focus"),
 ]
 
 
@@ -128,14 +125,14 @@ def test_a_mistake_is_named_with_its_file_and_place(read, scenario, old, new, me
 
 
 UNREADABLE = {
-    "one duelist": (shipped("chase").rpartition("[[duelists]]")[0], "exactly two"),
+    "one duelist": (sample("chase").rpartition("[[duelists]]")[0], "exactly two"),
     "no duelist": ('ruleset = "chase"', "duelists: this key is required"),
     "single brackets": ('ruleset = "chase"\n[duelists]\nname = "A"', r"under the heading \[\[duelists\]\]"),
     "empty": ("", "ruleset: this key is required"),
     "JSON": ('{"ruleset": "chase"}', "not valid TOML"),
     "Latin-1": (edited("chase", "Ilsabet", "Zoë").encode("latin-1"), "line 5 is not UTF-8"),
-    "UTF-16": (shipped("chase").encode("utf-16"), "line 1 is not UTF-8"),
-    "oversized": (shipped("chase") + "#" * MAX_BYTES, "over the limit of 65,536 bytes"),
+    "UTF-16": (sample("chase").encode("utf-16"), "line 1 is not UTF-8"),
+    "oversized": (sample("chase") + "#" * MAX_BYTES, "over the limit of 65,536 bytes"),
     "nested lists": ("a = " + "[" * 30_000, "nest too deeply"),
     "nested tables": ("a = " + "{a=" * 20_000, "nest too deeply"),
     "nested keys": ("a" + ".a" * 30_000 + " = 1", "nests too deeply"),
