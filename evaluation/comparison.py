@@ -40,7 +40,7 @@ class Comparison:
             moved = f"The balance {'does not clearly move' if shift.margin else 'stays where it was'}"
         else:
             moved = (
-                f"The balance moves toward {first.sides[shift < 0]} by {amount(shift.for_side(shift < 0))} in return"
+                f"The balance moves toward {first.sides[shift < 0]} by {amount(shift.for_side(shift < 0))} of return"
             )
         verdicts = [
             f"{old.label} for {first.sides[old.side]} goes from {old.verdict} to {new.verdict}"
@@ -77,7 +77,7 @@ def compare_scenarios(first: Scenario, second: Scenario, effort: Effort, work: W
 
 
 def _flat(value: Any, key: str = "") -> dict[str, Any]:
-    if isinstance(value, list) and value and isinstance(value[0], dict):
+    if isinstance(value, list) and all(isinstance(item, dict) for item in value):
         value = dict(enumerate(value))
     if not isinstance(value, dict):
         return {key[1:]: value}

@@ -7,7 +7,8 @@ from scipy.sparse.csgraph import shortest_path
 
 from certamen.agents.solver.matrix import solve_with_highs
 from certamen.envs.engine.records import Array
-from certamen.evaluation.intervals import strict_z
+from certamen.evaluation.balance.best_play import most_even_mix
+from certamen.evaluation.intervals import Z95, strict_z
 
 _POINTS = 400 / math.log(10)
 _RESAMPLES = 1000
@@ -41,11 +42,11 @@ def rating_intervals(returns: Array, errors: Array, duels: int, seed: int) -> Ar
     return np.percentile(elo_ratings(drawn, duels), [2.5, 97.5], axis=0).T
 
 
-def equilibrium_mix(returns: Array) -> Array:
-    """The mix of agents that none of them beats. Agents with the same results share their weight evenly."""
-    _, first, twin = np.unique(returns, axis=0, return_index=True, return_inverse=True)
-    mix = solve_with_highs(returns[np.ix_(first, first)])[0]
-    return np.asarray((mix / np.bincount(twin))[twin])
+def equilibrium_mix(returns: Array, errors: Array) -> Array:
+    """The most even mix of agents that none of them beats. A result within its interval of 0 counts as level."""
+    clear = np.where(np.abs(returns) > Z95 * errors, returns, 0.0)
+    mix = most_even_mix(clear)
+    return solve_with_highs(clear)[0] if mix is None else mix
 
 
 def find_cycles(returns: Array, errors: Array) -> list[list[int]]:

@@ -99,6 +99,6 @@ def round_robin(
         draws=draws.tolist(),
         ratings=elo_ratings(returns, duels).tolist(),
         rating_intervals=rating_intervals(returns, errors, duels, derived_seed(seed)).tolist(),
-        equilibrium=equilibrium_mix(returns).tolist(),
+        equilibrium=equilibrium_mix(returns, errors).tolist(),
         cycles=[[names[index] for index in ring] for ring in find_cycles(returns, errors)],
     )

@@ -16,7 +16,7 @@ from certamen.evaluation.wording import amount, chance, listing, whole
 
 _EVEN, _LEANING = 0.04, 0.2  # values: about 2 and 10 points of win chance from even
 _LUCKY, _SKILFUL = 0.1, 0.4  # what best play earns against random play
-_NEARLY_FREE = 0.01
+_NEARLY_FREE, _RARE = 0.01, 0.02
 
 
 def summarise(report: Report) -> list[str]:
@@ -94,6 +94,13 @@ def _traps(report: Report) -> Iterator[str]:
         yield f"Traps, which best play has no need of: {_by_side(report, traps)}."
     elif report.options:
         yield "No option is a trap." if report.exact else "No option was shown to be a trap."
+    nearly = [
+        found
+        for found in report.options
+        if found.verdict == USEFUL and found.played < _RARE and (found.cost_of_ban or 0) < _NEARLY_FREE / 10
+    ]
+    if nearly:
+        yield f"Hardly ever worth taking: {_by_side(report, nearly)}."
 
 
 def opponent_name(skill: Skill) -> str:

@@ -29,7 +29,7 @@ def benchmark_plot(result: Benchmark) -> Chart:
     matrix, ratings = chart.subplots(1, 2, width_ratios=[side, 2.4])
     texts = [
         [
-            f"{mean:+z.2f}\n±{Z95 * error:.2f}" * (row != column and size <= _MOST_LABELLED)
+            f"{mean:+z.2f}\n±{math.ceil(100 * Z95 * error) / 100:.2f}" * (row != column and size <= _MOST_LABELLED)
             for column, (mean, error) in enumerate(zip(*line, strict=True))
         ]
         for row, line in enumerate(zip(returns, errors, strict=True))
@@ -78,7 +78,7 @@ def _shifting_options(axes: Axes, result: Sweep) -> bool:
     played: dict[str, list[Figure | None]] = {}
     for index, cell in enumerate(result.cells):
         for option in cell.get("options", []):
-            name = f"{label(option['label'])} ({option['side']})"
+            name = f"{label(option['label'])} (side {option['side']})"
             played.setdefault(name, [None] * len(result.cells))[index] = figure_in(option, "played")
     shifts = {name: np.ptp([one for one in line if one is not None]).round(6) for name, line in played.items()}
     shown = [name for name in sorted(shifts, key=lambda name: -shifts[name]) if shifts[name] > 0.01][: len(_LINES)]

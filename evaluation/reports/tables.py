@@ -107,13 +107,13 @@ def course_table(report: Report) -> Table:
 
 def _mix_text(mix: dict[str, float]) -> str:
     shares = sorted(mix.items(), key=lambda pair: -round(pair[1], 2))
-    return ", ".join(f"{name} {chance(share)}" for name, share in shares) if len(mix) > 1 else f"{shares[0][0]}"
+    return ", ".join(f"{name} ({chance(share)})" for name, share in shares) if len(mix) > 1 else f"{shares[0][0]}"
 
 
-def _advice(rule: Rule) -> str:
-    return (
-        f"mix {_mix_text(rule.mix)}" if len(rule.mix) > 1 else "; else ".join(rule.order or rule.mix) or "any will do"
-    )
+def _advice(rule: Rule, topic: str) -> str:
+    """The topic already names the kind of option, so each goes by its value."""
+    advice = f"mix {_mix_text(rule.mix)}" if len(rule.mix) > 1 else "; else ".join(rule.order or rule.mix)
+    return advice.replace(f"{topic}:", "") or "any will do"
 
 
 def playbook_table(report: Report, book: Playbook) -> Table:
@@ -121,7 +121,7 @@ def playbook_table(report: Report, book: Playbook) -> Table:
         [
             topic.name if index == 0 else "",
             listing(rule.conditions) or ("otherwise" if index else "always"),
-            _advice(rule),
+            _advice(rule, topic.name),
         ]
         for topic in book.topics
         for index, rule in enumerate(topic.rules)

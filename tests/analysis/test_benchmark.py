@@ -20,8 +20,9 @@ def test_a_clean_sweep_has_a_finite_rating():
 
 def test_the_equilibrium_of_a_skewed_ring_and_of_twins():
     ring = np.array([[0, -0.25, 0.5], [0.25, 0, -0.05], [-0.5, 0.05, 0]])
-    assert equilibrium_mix(ring) == approx(np.array([1, 10, 5]) / 16)
-    assert equilibrium_mix(ring[np.ix_([0, 1, 2, 1], [0, 1, 2, 1])]) == approx(np.array([1, 5, 5, 5]) / 16)
+    assert equilibrium_mix(ring, np.zeros((3, 3))) == approx(np.array([1, 10, 5]) / 16, abs=1e-6)
+    twins = np.array([[0, 0.001, 0.3], [-0.001, 0, 0.31], [-0.3, -0.31, 0]])
+    assert equilibrium_mix(twins, np.full((3, 3), 0.005)) == approx([0.5, 0.5, 0])
 
 
 def test_a_cycle_needs_every_result_in_it_to_be_clear():

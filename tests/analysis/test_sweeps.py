@@ -117,16 +117,24 @@ def ray_address(monkeypatch):
     """A real cluster of one node, on loopback."""
     monkeypatch.setenv("RAY_USAGE_STATS_ENABLED", "0")
     monkeypatch.setenv("RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER", "0")  # on any system, this keeps it to loopback
+    monkeypatch.setenv("RAY_worker_niceness", "0")  # or a busy machine starves the workers
     from ray._private.node import Node
     from ray.cluster_utils import Cluster
 
     # Even with the dashboard and reporting off, this process would ask the clouds' metadata addresses where it is.
     monkeypatch.setattr(Node, "start_api_server", lambda node, **settings: setattr(node, "_webui_url", ""))
     with tempfile.TemporaryDirectory(prefix="ray") as folder:  # a short path, for the sockets in it
-        head = {"num_cpus": 2, "num_gpus": 0, "object_store_memory": 80 * 2**20, "temp_dir": folder}
-        head |= {"include_dashboard": False, "node_ip_address": "127.0.0.1", "no_monitor": True}
-        cluster = Cluster(initialize_head=True, head_node_args=head, shutdown_at_exit=False)
+        monkeypatch.setenv("RAY_TMPDIR", folder)
+        cluster = Cluster()
         try:
+            cluster.add_node(
+                num_cpus=1,
+                num_gpus=0,
+                object_store_memory=80 * 2**20,
+                include_dashboard=False,
+                no_monitor=True,
+                node_ip_address="127.0.0.1",
+            )
             yield cluster.address
         finally:
             cluster.shutdown()
