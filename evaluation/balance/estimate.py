@@ -61,7 +61,8 @@ from certamen.evaluation.matches import Match, play_match
 from certamen.evaluation.notes import notes_of
 from certamen.evaluation.work import Work
 
-_SLIPS = 0.1
+_SLIPS = 0.15
+_EXCEPTIONS, _EXCEPTIONS_IN_SEARCH = 0.005, 0.15
 _SURVEY = 2000  # duels of random play, to find the options
 _OTHER_MATCHES = 16  # besides those for the options
 _PATIENCE = 100  # times the usual length of a match
@@ -182,13 +183,18 @@ class EstimatedStudy:
             played = share_among(choosing.shares(option)[rows].mean(), samples)
         searcher = self._solution or EvenHanded(Search(_CHECKING_SIMULATIONS))
 
-        def second_opinion() -> float:
-            return self._opinion(searcher, option, choosing, rows) if len(rows) >= _FEWEST_CHECKED else math.nan
+        def confirms(taken: bool) -> bool:
+            # An opponent who knew of a habit would steer toward the places where it fails.
+            slipped = beyond[0]
+            shares = slipped.shares(option)[slipped.counted(option)]
+            if len(rows) < _FEWEST_CHECKED or np.sum(np.abs(shares - taken) >= 0.5) > _EXCEPTIONS * len(shares):
+                return False
+            return abs(self._opinion(searcher, option, choosing, rows) - taken) <= _EXCEPTIONS_IN_SEARCH
 
         ban, always = costs
         verdict, z = UNDECIDED, strict_z(len(self.options))
         if ban is not None and always is not None and available:
-            verdict = estimated_verdict(played, ban, always, bool(choosing.secret[rows].any()), z, second_opinion)
+            verdict = estimated_verdict(played, ban, always, bool(choosing.secret[rows].any()), z, confirms)
         return finding(self.scenario, option, available, played, costs, verdict)
 
     def _opinion(self, agent: Any, option: Option, choosing: Choosing, rows: Array) -> Figure:

@@ -14,6 +14,7 @@ from certamen.envs.engine.decisions import Agent, Decisions, ask
 from certamen.envs.engine.records import Array
 from certamen.envs.scenario import Scenario
 from certamen.evaluation.balance.menus import without
+from certamen.evaluation.balance.twins import shared_with_twins
 from certamen.evaluation.matches import play_match
 
 FEWEST_DUELS, MOST_DUELS = 100, 100_000
@@ -21,6 +22,7 @@ _SURVEY = 200
 _SIMULATIONS = 150
 _FEWEST_SEARCHED_DUELS = 1500
 _AUDITION = 1000
+_CLEAR_LEAD = 0.03  # the earlier agents find a better second choice under a ban, which is worth a little
 _EQUAL = 1e-9
 _DECIDED = 0.98
 _ASKING = 50  # what one call to an agent costs, in decisions
@@ -70,11 +72,11 @@ class Banned:
         mix = wanted * allowed
         stuck = np.flatnonzero(~mix.any(axis=1))
         if len(stuck):
+            rest = Decisions(decisions.ruleset, decisions.positions[stuck], decisions.seeds[stuck])
             if hasattr(self._agent, "assess"):
-                rest = Decisions(decisions.ruleset, decisions.positions[stuck], decisions.seeds[stuck])
                 scores = self._agent.assess(rest).returns
             else:
-                scores = wanted[stuck] @ _shared_parts(decisions.ruleset.actions)
+                scores = shared_with_twins(rest, wanted[stuck]) @ _shared_parts(decisions.ruleset.actions)
             scores = np.where(allowed[stuck], scores, -np.inf)
             mix[stuck] = scores >= scores.max(axis=1, keepdims=True) - _EQUAL
         return np.asarray(mix)
@@ -96,7 +98,7 @@ def judge(agent: Any, decisions: Decisions) -> tuple[Array, Array]:
         mix, matters = ask(agent, decisions) * masks, np.ones(len(decisions), np.bool_)
         if getattr(agent, "value", None):
             matters = np.abs(agent.values(decisions.observations)) < _DECIDED
-    return mix / mix.sum(axis=1, keepdims=True), matters
+    return shared_with_twins(decisions, mix / mix.sum(axis=1, keepdims=True)), matters
 
 
 def handling_seconds(scenario: Scenario) -> float:
@@ -133,5 +135,5 @@ def strongest_player(scenario: Scenario, decisions: float, seconds_a_match: floa
     best = players[0]
     for rival in players[1:]:
         match = play_match(scenario, rival.agent, best.agent, _AUDITION, seed)
-        best = rival if match.mean > 2 * match.error else best
+        best = rival if match.mean - 2 * match.error > _CLEAR_LEAD else best
     return best

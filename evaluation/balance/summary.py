@@ -103,6 +103,10 @@ def _traps(report: Report) -> Iterator[str]:
         yield f"Hardly ever worth taking: {_by_side(report, nearly)}."
 
 
+def player_name(report: Report) -> str:
+    return "best play" if report.player == "optimal" else f"the {report.player} agent"
+
+
 def opponent_name(skill: Skill) -> str:
     if skill.opponent == REPEATED_CHOICE:
         choices = " or ".join(dict.fromkeys(filter(None, skill.choices)))
@@ -121,7 +125,7 @@ def _skill(report: Report) -> Iterator[str]:
     )
     others = [skill for skill in report.skill if skill.opponent != report.player]
     results = [f"{chance(skill.wins)} against {opponent_name(skill)}" for skill in others]
-    yield f"{'Best play' if report.player == 'optimal' else f'The {report.player} agent'} wins {listing(results)}."
+    yield f"{player_name(report).capitalize()} wins {listing(results)}."
 
 
 def _course(report: Report) -> Iterator[str]:

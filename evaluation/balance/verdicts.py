@@ -16,7 +16,7 @@ NOTHING = 1e-7
 _NEVER = 1e-3  # a share of best play's decisions
 _SLIGHT = 0.005  # an estimated cost, about a quarter of a point of win chance
 _DWARFED = 0.2  # of the option's other cost
-_SELDOM, _SELDOM_IN_SEARCH = 0.05, 0.15
+_SELDOM = 0.05
 
 
 def exact_verdict(played: float, ban: float, always: float, outclassed: Callable[[], bool]) -> str:
@@ -38,14 +38,14 @@ def is_outclassed(option: Option, rivals: list[Option], choosing: Choosing) -> b
 
 
 def estimated_verdict(
-    played: Figure, ban: Figure, always: Figure, secret: bool, z: float, second_opinion: Callable[[], float]
+    played: Figure, ban: Figure, always: Figure, secret: bool, z: float, confirms: Callable[[bool], bool]
 ) -> str:
-    """`z` standard errors make a cost clear. `second_opinion` is how often a search takes the option, or NaN."""
+    """`z` standard errors make a cost clear. `confirms` looks for exceptions to always (True) or never taking it."""
     if ban > z * ban.error and always > z * always.error:
         return USEFUL
-    if played >= 1 - _SELDOM and _dwarfs(ban, always, z) and second_opinion() >= 1 - _SELDOM_IN_SEARCH:
+    if played >= 1 - _SELDOM and _dwarfs(ban, always, z) and confirms(True):
         return DOMINANT
-    if played <= _SELDOM and _dwarfs(always, ban, z) and second_opinion() <= _SELDOM_IN_SEARCH:
+    if played <= _SELDOM and _dwarfs(always, ban, z) and confirms(False):
         return DOMINATED
     # At a secret move a habit is punished only by an opponent who adapts to it, and this one does not.
     slight = all(np.abs(cost) + cost.margin < _SLIGHT and np.abs(cost) < z * cost.error for cost in (ban, always))

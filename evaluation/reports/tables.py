@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from certamen.evaluation.balance.records import DOMINANT, DOMINATED, Finding, Playbook, Report, Rule
-from certamen.evaluation.balance.summary import opponent_name
+from certamen.evaluation.balance.summary import opponent_name, player_name
 from certamen.evaluation.cells import Cell, main_figures
 from certamen.evaluation.comparison import Comparison
 from certamen.evaluation.intervals import Figure
@@ -91,7 +91,9 @@ def skill_table(report: Report) -> Table:
         [opponent_name(skill), chance(skill.wins), amount(skill.earned, True), amount(skill.best_response, True)]
         for skill in report.skill
     ]
-    headers = ["Best play against", ">Wins", ">Return", ">Knowing its habits"][: 3 + report.exact]
+    headers = [f"{player_name(report).capitalize()} against", ">Wins", ">Return", ">Knowing its habits"][
+        : 3 + report.exact
+    ]
     note = "Over both sides. A repeated choice takes one option whenever it can, and otherwise plays at random."
     return Table("Skill against luck", headers, [row[: len(headers)] for row in rows], note)
 
@@ -102,7 +104,7 @@ def course_table(report: Report) -> Table:
     if comeback:
         rows.append([f"Someone falls behind in {comeback.measure}", chance(comeback.happens)])
         rows.append(["The first to fall behind still wins", chance(comeback.wins)])
-    return Table("The course of a duel", ["Under best play", ">"], rows)
+    return Table("The course of a duel", [f"Under {player_name(report)}", ">"], rows)
 
 
 def _mix_text(mix: dict[str, float]) -> str:
@@ -113,7 +115,8 @@ def _mix_text(mix: dict[str, float]) -> str:
 def _advice(rule: Rule, topic: str) -> str:
     """The topic already names the kind of option, so each goes by its value."""
     advice = f"mix {_mix_text(rule.mix)}" if len(rule.mix) > 1 else "; else ".join(rule.order or rule.mix)
-    return advice.replace(f"{topic}:", "") or "any will do"
+    kinds = [kind for kind in topic.split(" or ") if f"{kind}:" in advice]
+    return (advice.replace(f"{kinds[0]}:", "") if len(kinds) == 1 else advice) or "any will do"
 
 
 def playbook_table(report: Report, book: Playbook) -> Table:
@@ -126,7 +129,7 @@ def playbook_table(report: Report, book: Playbook) -> Table:
         for topic in book.topics
         for index, rule in enumerate(topic.rules)
     ]
-    note = f"Following only these rules costs {amount(book.cost)} against best play"
+    note = f"Following only these rules costs {amount(book.cost)} against {player_name(report)}"
     if book.cost_if_known is not None:
         note += f", and {amount(book.cost_if_known)} against an opponent who knows them"
     return Table(f"Playbook of {report.sides[book.side]}", ["Choice", "When", "Take"], rows, note + ".")
@@ -157,7 +160,8 @@ def idle_traits(report: Report) -> str:
         if not trait.worth:
             idle.setdefault(trait.duelist, []).append(trait.name.replace("_", " "))
     lists = "; ".join(f"{duelist}'s {listing(names, 99)}" for duelist, names in idle.items())
-    return f"One more point changes nothing in {lists}." if idle else ""
+    effect = "changed no duel" if any(trait.worth.error for trait in report.traits) else "changes nothing"
+    return f"One more point {effect} in {lists}." if idle else ""
 
 
 def ruling_table(report: Report) -> Table:

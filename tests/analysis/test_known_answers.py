@@ -8,8 +8,11 @@ import certamen
 from certamen.agents.solver.solution import solve
 from certamen.evaluation.balance.best_play import most_even_mix
 from certamen.evaluation.balance.estimate import EstimatedStudy
+from certamen.evaluation.balance.menus import list_options
 from certamen.evaluation.balance.planning import Effort
 from certamen.evaluation.balance.report import make_report
+from certamen.evaluation.balance.watching import Noting
+from certamen.evaluation.matches import play_match
 from certamen.evaluation.settings import changed
 from certamen.evaluation.work import Work
 
@@ -117,6 +120,16 @@ def test_sword_or_shield_matters_only_to_the_falling(wisdom, verdicts):
     found = [report.option(name, 0) for name in ("sword", "shield")]
     assert [one.verdict for one in found] == verdicts
     assert [one.played for one in found] == ([0.5, 0.5] if wisdom == 7 else [1, 0])
+
+
+def test_an_agents_habit_among_equals_is_no_preference():
+    scenario = certamen.load_scenario(game("chase", {"path": "moros", "gnosis": 2, "arcana": {"death": 2}}))
+    noting = Noting(certamen.load_agent("heuristic", scenario))
+    play_match(scenario, noting, noting, 50, side=0)
+    choosing = noting.choosing(scenario, 50)[0]
+    masks = choosing.menus.distinct(len(scenario.ruleset.actions))[0]
+    sword = next(option for option in list_options(scenario, 0, masks) if option.name == "sword")
+    assert set(choosing.shares(sword)[choosing.counted(sword)]) == {0.5}
 
 
 def test_an_option_with_an_equal_is_no_trap():
