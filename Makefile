@@ -1,22 +1,35 @@
 PYTHON ?= python3
 VENV ?= .venv
 BIN = $(VENV)/bin
+INSTALL = $(BIN)/pip install --quiet -c constraints.txt -e
 
-.PHONY: demo test lint
+.PHONY: demo test lint bench bots
 
-demo: $(VENV)/installed
+demo: $(VENV)/.installed
 	$(BIN)/certamen train classic --seconds 30 --out runs/demo.safetensors --overwrite
-	$(BIN)/certamen benchmark classic runs/demo.safetensors random heuristic optimal
+	$(BIN)/certamen benchmark classic runs/demo.safetensors random heuristic bot optimal
 
-test: $(VENV)/installed
-	$(BIN)/pytest -q -n auto
+test: $(VENV)/.dev
+	$(BIN)/pytest -q -n auto --dist loadfile
 
-lint: $(VENV)/installed
+lint: $(VENV)/.dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	.ci/typecheck $(BIN)/mypy
 
-$(VENV)/installed: pyproject.toml constraints.txt
+bench: $(VENV)/.peers
+	$(BIN)/python benchmarks/run.py
+
+bots: $(VENV)/.installed
+	$(BIN)/python scripts/make_bots.py
+
+$(BIN)/pip:
 	$(PYTHON) -m venv $(VENV)
-	$(BIN)/pip install --quiet -c constraints.txt -e ".[dev]"
+
+$(VENV)/.installed: pyproject.toml constraints.txt | $(BIN)/pip
+	$(INSTALL) .
+	touch $@
+
+$(VENV)/.dev $(VENV)/.peers: $(VENV)/.%: pyproject.toml constraints.txt | $(BIN)/pip
+	$(INSTALL) ".[$*]"
 	touch $@

@@ -64,8 +64,7 @@ def draw_curve(scores: Sequence[Score], title: str, path: Path) -> None:
         panels[1].plot(
             [s.steps / 1e6 for s in exact], [s.exploitability for s in exact], "o-", markersize=3, color="C3"
         )
-        panels[1].set(ylabel="exact exploitability (0 is perfect)", yscale="log")
-        panels[1].yaxis.set_major_formatter("{x:g}")
+        panels[1].set(ylabel="exact exploitability (0 is perfect)", ylim=(0, None))
     for panel in panels:
         panel.set_xlabel("million steps")
         panel.grid(alpha=0.3)

@@ -1,0 +1,131 @@
+"""How well the agents play: prints the tables of docs/training.md and docs/agents.md.
+
+python benchmarks/strength.py self_play|stock|bots|search|hard [NAME...]
+"""
+
+import copy
+import sys
+import time
+from collections.abc import Iterator
+from contextlib import suppress
+from itertools import count, islice
+from typing import Any
+
+import numpy as np
+from timing import ROOT, print_table
+
+import certamen
+from certamen.agents.solver.building import Limits
+from certamen.agents.solver.graph import Graph
+from certamen.envs.registry import BUILT_IN
+from certamen.envs.scenario import shipped_names
+from certamen.evaluation.exploit import exact_exploitability
+from certamen.evaluation.matches import play_match
+
+REFERENCE = ROOT / "tests" / "reference"
+Rows = Iterator[list[object]]
+
+
+def exploitability(graph: Graph, agent: Any) -> float:
+    return exact_exploitability(graph, graph.policy_of(certamen.load_agent(agent, graph.scenario)))
+
+
+def score(scenario: Any, first: Any, second: Any, duels: int) -> str:
+    loaded = certamen.load_scenario(scenario)
+    match = play_match(loaded, certamen.load_agent(first, loaded), certamen.load_agent(second, loaded), duels)
+    return f"{match.mean:+.3f} ± {match.error:.3f}"
+
+
+def train_until(graph: Graph, goal: float, budgets: tuple[int, ...], seed: int = 0) -> tuple[int, float]:
+    """Fresh runs with the default settings and ever longer budgets. The first that reaches the goal, or the last."""
+    for seconds in budgets:
+        found = exploitability(graph, certamen.train(graph.scenario, seconds=seconds, seed=seed, progress=False))
+        print(f"{graph.scenario.name}, seed {seed}: {found:.4f} in {seconds} s", file=sys.stderr, flush=True)
+        if found <= goal:
+            break
+    return seconds, found
+
+
+def self_play(names: list[str]) -> None:
+    def rows() -> Rows:
+        for name in names or sorted(path.stem for path in REFERENCE.glob("*.toml")):
+            graph = Graph(certamen.load_scenario(REFERENCE / f"{name}.toml"))
+            runs = [train_until(graph, 0.05, (20, 60, 170), seed) for seed in range(3 if "pentagram" in name else 1)]
+            baselines = (f"{exploitability(graph, agent):.3f}" for agent in ("random", "heuristic"))
+            yield [name, *baselines, ", ".join(f"{found:.3f} in {seconds} s" for seconds, found in runs)]
+
+    print_table("Exact exploitability", ["scenario", "`random`", "`heuristic`", "self-play, by seed"], rows())
+
+
+def stock_self_play(graph: Graph, seconds: float) -> tuple[int, float]:
+    """Stock MaskablePPO against a past copy of itself, drawn anew after each update. Its steps, and its best figure."""
+    import gymnasium as gym
+    from sb3_contrib import MaskablePPO
+
+    scenario, draws = graph.scenario, np.random.default_rng(0)
+    env: Any = gym.make(f"certamen/{scenario.ruleset.name.title()}-v0", scenario=scenario)
+    model, copies, started = MaskablePPO("MlpPolicy", env, seed=0, device="cpu"), [], time.perf_counter()
+    while time.perf_counter() - started < seconds:
+        copies.append(copy.deepcopy(certamen.from_sb3(model, scenario)))
+        env.unwrapped.set_opponent(copies[draws.integers(len(copies))])
+        model.learn(1, reset_num_timesteps=False)
+    checked = [certamen.from_sb3(model, scenario), *copies[:: len(copies) // 4 + 1]]
+    return model.num_timesteps, min(exploitability(graph, agent) for agent in checked)
+
+
+def stock(names: list[str]) -> None:
+    def rows() -> Rows:
+        for name in names or ("pentagram-short", "circles-short"):
+            graph = Graph(certamen.load_scenario(REFERENCE / f"{name}.toml"))
+            seconds, ours = train_until(graph, 0.1, (3, 5, 8, 12, 20, 40))
+            steps, theirs = stock_self_play(graph, 10 * seconds)
+            yield [name, f"{ours:.3f} in {seconds} s", f"{theirs:.3f} in {10 * seconds} s ({steps:,} steps)"]
+
+    print_table("Reaching 0.10", ["scenario", "`train`", "stock MaskablePPO, at its best"], rows())
+
+
+def solvable_draws(ruleset: str, edges: int) -> Iterator[tuple[int, Graph]]:
+    for tried in count(1):
+        with suppress(certamen.TooLargeError):
+            yield tried, Graph(certamen.load_scenario(f"{ruleset}:random").draw(tried), Limits(edges=edges))
+
+
+def bots(names: list[str]) -> None:
+    def against_heuristic(ruleset: str) -> str:
+        shipped = shipped_names(certamen.load_scenario(ruleset).ruleset)
+        return "; ".join(f"{name} {score(f'{ruleset}:{name}', 'bot', 'heuristic', 20_000)}" for name in shipped)
+
+    def rows() -> Rows:
+        for ruleset in names or BUILT_IN:
+            tried, *columns = zip(
+                *(
+                    (tried, exploitability(graph, "bot"), exploitability(graph, "heuristic"))
+                    for tried, graph in islice(solvable_draws(ruleset, 2_000_000), 16)
+                ),
+                strict=True,
+            )
+            figures = (f"{np.mean(each):.3f} ± {np.std(each, ddof=1) / len(each) ** 0.5:.3f}" for each in columns)
+            yield [ruleset, f"{len(tried)} of {tried[-1]}", *figures, against_heuristic(ruleset)]
+
+    print_table("The shipped bots", ["ruleset", "draws", "`bot`", "`heuristic`", "return against `heuristic`"], rows())
+
+
+def search(names: list[str]) -> None:
+    rows = ([name, score(name, "search:0.1s", "heuristic", 100)] for name in names or BUILT_IN)
+    print_table("`search:0.1s` against `heuristic`, 100 duels", ["scenario", "mean return"], rows)
+
+
+def hard(names: list[str]) -> None:
+    def rows() -> Rows:
+        for name in names or ("chase", "circles"):
+            found = certamen.exploit(name, "bot", memory=0.4, train_seconds=30, duels=2000)
+            bound = (
+                f"{found.exploitability:+.3f} ({found.interval[0]:+.3f} to {found.interval[1]:+.3f}), {found.response}"
+            )
+            yield [name, score(name, "hard", "heuristic", 24), bound]
+
+    print_table("Where nothing is exact", ["scenario", "`hard` against `heuristic`", "won from `bot`"], rows())
+
+
+if __name__ == "__main__":
+    {section.__name__: section for section in (self_play, stock, bots, search, hard)}[sys.argv[1]](sys.argv[2:])
