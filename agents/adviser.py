@@ -14,6 +14,7 @@ from certamen.envs.engine.records import Array
 from certamen.envs.scenario import Scenario
 
 _QUICK = Limits(edges=1_500_000)  # about half a second
+_MANY_ACTIONS = 8
 
 
 class Adviser:
@@ -41,11 +42,17 @@ class Adviser:
 
         Estimates get a twentieth of the time each.
         """
-        judge = self._judge(decisions)
-        return (replace(judge, seconds=self._seconds / 20) if isinstance(judge, Search) else judge).outlook(decisions)
+        return (self._solved(decisions) or replace(self._search, seconds=self._seconds / 20)).outlook(decisions)
+
+    def _solved(self, decisions: Decisions) -> Solution | None:
+        return self._solution if self._solution and self._solution.plays(decisions) else None
 
     def _judge(self, decisions: Decisions) -> Solution | Search:
-        return self._solution if self._solution and self._solution.plays(decisions) else self._search
+        if solution := self._solved(decisions):
+            return solution
+        # A choice among few actions is settled sooner, and several such often come in a row.
+        actions = int(decisions.masks.sum(axis=1).max(initial=1))
+        return replace(self._search, seconds=self._seconds * min(actions / _MANY_ACTIONS, 1))
 
     @cached_property
     def _solution(self) -> Solution | None:

@@ -1,5 +1,6 @@
 """The network being trained. Its helps to learning all fold into a plain multilayer perceptron."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import torch
@@ -21,14 +22,20 @@ class DuelPolicy(MaskableActorCriticPolicy):
     centre: Tensor
     spread: Tensor
     parts: Tensor
+    twins: Tensor
 
-    def __init__(self, *args: Any, actions: Actions, **kwargs: Any) -> None:
-        self._actions = actions
+    def __init__(self, *args: Any, actions: Actions, even_parts: Sequence[str], **kwargs: Any) -> None:
+        self._actions, self._even_parts = actions, even_parts
         super().__init__(*args, **kwargs | {"activation_fn": nn.ReLU})
 
     def _build_mlp_extractor(self) -> None:
         super()._build_mlp_extractor()
-        named = [name.split("+") for name in self._actions.names]
+        named = [
+            [part.partition(":")[0] if part.partition(":")[0] in self._even_parts else part for part in name.split("+")]
+            for name in self._actions.names
+        ]
+        # Actions that differ only in even parts all take the logit of the first of them.
+        self.register_buffer("twins", torch.tensor([named.index(name) for name in named]), persistent=False)
         parts = sorted({part for name in named if len(name) > 1 for part in name})
         self.register_buffer("parts", torch.tensor([[part in name for part in parts] for name in named]).float())
         self.register_buffer("centre", torch.zeros(self.features_dim))
@@ -49,8 +56,9 @@ class DuelPolicy(MaskableActorCriticPolicy):
         first, *others = [(layer.weight, layer.bias) for layer in body if isinstance(layer, nn.Linear)]
         weight = first[0][:, inputs] / self.spread[inputs]
         head: Any = self.value_net if critic else self.action_net
-        last = head.weight if critic else head.weight[outputs] + self.parts[outputs] @ self.part_weight
-        return [(weight, first[1] - weight @ self.centre[inputs]), *others, (last, head.bias[outputs])]
+        rows = EVERY if critic else self.twins[outputs]
+        last = head.weight if critic else head.weight[rows] + self.parts[rows] @ self.part_weight
+        return [(weight, first[1] - weight @ self.centre[inputs]), *others, (last, head.bias[rows])]
 
 
 def run(layers: Layers, signal: Tensor) -> Tensor:

@@ -35,6 +35,7 @@ class SelfPlayPPO(MaskablePPO):
         options = {
             "net_arch": list(settings.hidden),
             "actions": self.ruleset.actions,
+            "even_parts": settings.even_parts,
             "optimizer_kwargs": {"fused": True},
         }
         super().__init__(DuelPolicy, arena, n_steps=1, policy_kwargs=options, seed=seed, device=device)

@@ -29,5 +29,7 @@ class Settings(BaseModel):
     """The share of moves that are made at random, so that the bot also learns to answer odd play."""
     average: float = Field(0.05, gt=0, le=1)
     """How far the running average moves with each update. The bot is that average."""
+    even_parts: tuple[str, ...] = ()
+    """Parts of actions, such as "card", that the bot mixes evenly and does not learn."""
     lookahead: int = Field(4, ge=0, le=64)
     """In self-play, how many ways each move's dice are rolled to average the luck out of it. 0 uses the one roll."""

@@ -52,7 +52,7 @@ def simulate(tree: Tree, context: Context, simulations: int) -> None:
         depth, index = 0, 0 if counters.nodes else NONE
         while True:
             if index == NONE:
-                index = _reach(tree, context, depth > 0)
+                index = _reach(tree, context, depth)
                 if depth > 0 and index != NONE:
                     _link(tree, tree.path[depth - 1], index)
             if index == NONE:
@@ -110,14 +110,14 @@ def _report(tree: Tree, counters: Counters, depth: int) -> None:
         value, win = node.value, node.win
 
 
-def _reach(tree: Tree, context: Context, below_root: bool) -> int:
+def _reach(tree: Tree, context: Context, depth: int) -> int:
     """The node of the context's position, added if it is new. If there is no room: NONE, with an estimate.
 
     The root keeps its own action names, so it is not made canonical, and nothing leads back to it.
     """
     counters, position, table = tree.counters[0], context.position[0], context.table[0]
     words: Array = position.state_words
-    mover = settle(position, table.actions, True) if below_root else rules.mover(position.setup, position.state)
+    mover = settle(position, table.actions, True) if depth > 0 else rules.mover(position.setup, position.state)
     slot = int(np.int64(hash_words(words) >> np.uint64(33))) & len(tree.slots) - 1
     while tree.slots[slot]:
         difference = np.uint64(0)
@@ -132,7 +132,7 @@ def _reach(tree: Tree, context: Context, below_root: bool) -> int:
         counters.nodes += 1
         copy_words(words, tree.states[index])
         _list_moves(tree, context, tree.nodes[index], mover)
-        if mover == CHANCE:
+        if mover == CHANCE and depth < MAX_DEPTH:
             return int(index)
     _estimate(context, counters, mover)
     if index != NONE:
@@ -140,7 +140,7 @@ def _reach(tree: Tree, context: Context, below_root: bool) -> int:
         node.value = node.first_value = counters.value
         node.win = node.first_win = counters.win
         node.seen = counters.simulations
-        if mover == BOTH and not below_root:
+        if mover == BOTH and depth == 0:
             keep_pairs(tree, node)
     return int(index)
 

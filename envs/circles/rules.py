@@ -205,7 +205,7 @@ def act(setup: Setup, state: State, side: int, action: int) -> None:
         me.traits -= action == EXHAUST
         _apply_grade(setup, state, state.grade + (action == EXHAUST))
     else:
-        _work(setup, state, action - BONUS, 1)
+        work(setup, state, action - BONUS, 1)
         _end_action(setup, state)
 
 
@@ -263,7 +263,7 @@ def _apply_grade(setup: Setup, state: State, grade: int) -> None:
     me = state.sides[state.actor]
     state.grade = 0
     if grade != FAIL:
-        _work(setup, state, state.effect, size_of(me.die, grade))
+        work(setup, state, state.effect, size_of(me.die, grade))
     effects = 0
     for effect in range(len(EFFECTS)):
         effects += setup.effects[effect]
@@ -276,7 +276,7 @@ def _apply_grade(setup: Setup, state: State, grade: int) -> None:
     _end_action(setup, state)
 
 
-def _work(setup: Setup, state: State, effect: int, size: int) -> None:
+def work(setup: Setup, state: State, effect: int, size: int) -> None:
     me, foe = state.sides[state.actor], state.sides[1 - state.actor]
     if effect == STRIKE:
         foe.energy = max(foe.energy - size, 0)

@@ -202,7 +202,7 @@ class CirclesStory(Story):
         """What the effect would change, found by working it on a copy."""
         trial = copied(state)
         if size:
-            rules._work(self.setup, trial, effect, size)
+            rules.work(self.setup, trial, effect, size)
         changes = [
             f"{'your' if who == side else 'their'} {trait} goes to {getattr(new, trait)}"
             for who, (old, new) in enumerate(zip(state.sides, trial.sides, strict=True))

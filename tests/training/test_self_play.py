@@ -13,6 +13,7 @@ from toy_games import PLAYERS, matrix_game, pig
 
 import certamen
 from certamen.agents.bot_file import load_bot
+from certamen.envs.playthrough import Playthrough
 from certamen.envs.registry import BUILT_IN
 from certamen.evaluation.matches import play_match
 from certamen.training.checkpoint import FILE_NAME, read_checkpoint
@@ -57,6 +58,14 @@ def test_a_mix_may_hold_self_play_and_agents_outside_the_kernel():
     bot = train("classic:short", 60_000, opponent=["self", "heuristic", lambda view, legal: legal[0]])
     assert bot.recipe["opponents"] == ["self", "heuristic", "<function>"]
     assert score("classic:short", bot, "random").mean > 0.2
+
+
+def test_even_parts_stay_even():
+    bot = train("pentagram:short", 20_000, opponent="creo", even_parts=["card"])
+    mix = bot.probabilities(Playthrough(certamen.load_scenario("pentagram:short")).decisions(0))[0]
+    by_card = mix[mix > 0].reshape(5, 3)
+    assert by_card == pytest.approx(np.tile(by_card[0], (5, 1)), abs=1e-6)
+    assert np.ptp(by_card[0]) > 1e-3
 
 
 def test_one_seed_gives_one_bot():

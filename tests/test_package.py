@@ -1,0 +1,50 @@
+import os
+import shutil
+import subprocess
+import sys
+import sysconfig
+import zipfile
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).parent.parent
+FOLDERS = {"app": "certamen", **{name: f"certamen/{name}" for name in ("envs", "agents", "evaluation", "training")}}
+
+
+@pytest.fixture(scope="module")
+def wheel(tmp_path_factory):
+    source = tmp_path_factory.mktemp("source")
+    for name in FOLDERS:
+        shutil.copytree(ROOT / name, source / name, ignore=shutil.ignore_patterns("__pycache__"))
+    for name in ("pyproject.toml", "README.md", "LICENSE"):
+        shutil.copy(ROOT / name, source)
+    subprocess.run(
+        [sys.executable, "-m", "build", "--wheel", "--no-isolation"], cwd=source, check=True, capture_output=True
+    )
+    return next((source / "dist").glob("*.whl"))
+
+
+def test_the_wheel_holds_every_module_and_data_file(wheel):
+    wanted = {
+        f"{package}/{path.relative_to(ROOT / folder).as_posix()}"
+        for folder, package in FOLDERS.items()
+        for path in (ROOT / folder).rglob("*")
+        if path.is_file() and "__pycache__" not in path.parts
+    }
+    with zipfile.ZipFile(wheel) as archive:
+        assert {name for name in archive.namelist() if name.startswith("certamen/")} == wanted
+
+
+def test_the_wheel_trains_and_benchmarks_outside_the_checkout(wheel, tmp_path):
+    with zipfile.ZipFile(wheel) as archive:
+        archive.extractall(tmp_path / "site")
+    # -S leaves out the .pth file through which an editable install would find the checkout.
+    environment = os.environ | {"PYTHONPATH": os.pathsep.join([str(tmp_path / "site"), sysconfig.get_path("purelib")])}
+
+    def certamen(*arguments):
+        command = [sys.executable, "-S", "-m", "certamen", *arguments]
+        return subprocess.run(command, cwd=tmp_path, env=environment, check=True, capture_output=True, text=True).stdout
+
+    assert "Saved" in certamen("train", "classic:short", "--steps", "8192", "--out", "mine.safetensors")
+    assert "mine" in certamen("benchmark", "classic:short", "mine.safetensors", "bot", "--duels", "100")
