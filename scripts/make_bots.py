@@ -7,7 +7,8 @@ from certamen.agents.shipped import FOLDER
 
 COMMON = {"hidden": (128, 128), "learning_rate": 3e-3, "entropy_steps": 400_000}
 RECIPES = {
-    "pentagram": {"steps": 16_000_000, "lookahead": 6},
+    # Solved games mix their cards all but evenly, and a learned mix wanders further from that than it gains.
+    "pentagram": {"steps": 10_000_000, "even_parts": ("card", "defense"), "final_entropy": 0.004, "average": 0.025},
     "chase": {"steps": 12_000_000},
     "circles": {"steps": 22_000_000},
     "classic": {"steps": 14_000_000, "magnet": 0.05},
