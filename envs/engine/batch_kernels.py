@@ -13,7 +13,7 @@ from certamen.envs.engine.duel import (
     write_result,
 )
 from certamen.envs.engine.records import Array
-from certamen.envs.engine.stream import pick, scramble, uniform
+from certamen.envs.engine.stream import next_word, pick, scramble, uniform
 
 
 def advance_duels(duels: Array, tables: Array, weights: Array, dealing: Array, results: Array) -> int:
@@ -70,7 +70,9 @@ def submit_sampled(duels: Array, tables: Array, rows: Array, probabilities: Arra
 def submit_actions(duels: Array, rows: Array, actions: Array) -> None:
     """The caller has checked that each listed duel waits, and that its action is legal."""
     for index in range(len(rows)):
-        submit(duels[rows[index]], duels[rows[index]].asked, actions[index])
+        duel = duels[rows[index]]
+        next_word(duel.choices[duel.asked])  # so that the side's next decision has a new seed
+        submit(duel, duel.asked, actions[index])
 
 
 def observe_positions(positions: Array, tables: Array, observations: Array) -> None:

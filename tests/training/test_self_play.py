@@ -16,6 +16,7 @@ from certamen.agents.bot_file import load_bot
 from certamen.envs.playthrough import Playthrough
 from certamen.envs.registry import BUILT_IN
 from certamen.evaluation.matches import play_match
+from certamen.training.arena import Arena
 from certamen.training.checkpoint import FILE_NAME, read_checkpoint
 
 FIXTURES = Path(__file__).parent.parent / "fixtures"
@@ -66,6 +67,16 @@ def test_even_parts_stay_even():
     by_card = mix[mix > 0].reshape(5, 3)
     assert by_card == pytest.approx(np.tile(by_card[0], (5, 1)), abs=1e-6)
     assert np.ptp(by_card[0]) > 1e-3
+
+
+def test_each_decision_of_a_duel_is_sampled_from_a_new_seed():
+    arena = Arena(certamen.load_scenario("classic:short"), 8, [None], seed=0)
+    arena.reset()
+    seeds = []
+    for _ in range(12):
+        seeds += arena.decisions.seeds.tolist()
+        arena.step(arena.action_masks().argmax(axis=1))
+    assert len(set(seeds)) == len(seeds)
 
 
 def test_one_seed_gives_one_bot():
