@@ -30,7 +30,7 @@ from certamen.evaluation.balance.traits import Raised, estimated_worths, raised_
 from certamen.evaluation.intervals import derived_seed
 from certamen.evaluation.work import Work
 
-GIGABYTES = 2.5
+GIGABYTES = 3.0
 """What one graph may take within the budget."""
 
 _EDGES = 160_000_000
