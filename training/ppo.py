@@ -127,6 +127,7 @@ class SelfPlayPPO(MaskablePPO):
         ratio = (log_chances.gather(1, actions[:, None])[:, 0] - old_log_chances).exp()
         gain = torch.minimum(ratio * advantages, ratio.clamp(1 - _CLIP, 1 + _CLIP) * advantages)
         entropy = settings.final_entropy + settings.entropy / (1 + self.num_timesteps / settings.entropy_steps)
+        entropy += settings.lasting_entropy * (1 - self.budget_used) ** 2
         penalties = entropy * log_chances
         if settings.magnet and len(rows := secret.nonzero()[:, 0]):
             pulled_to = (run(magnet, observations[rows]) + barred[rows]).log_softmax(dim=1)

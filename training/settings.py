@@ -23,9 +23,11 @@ class Settings(BaseModel):
     """The bonus at the start. It halves after `entropy_steps`, and falls on towards `final_entropy`."""
     final_entropy: float = Field(0.001, ge=0)
     entropy_steps: int = Field(200_000, ge=1)
+    lasting_entropy: float = Field(0.02, ge=0)
+    """A further bonus, which falls to 0 as the budget runs out, so that a long run does not settle early."""
     magnet: float = Field(0.1, ge=0)
     """At secret moves, the pull towards the running average of the policy, which keeps mixes from cycling."""
-    exploration: float = Field(0.05, ge=0, le=0.5)
+    exploration: float = Field(0.1, ge=0, le=0.5)
     """The share of moves that are made at random, so that the bot also learns to answer odd play."""
     average: float = Field(0.05, gt=0, le=1)
     """How far the running average moves with each update. The bot is that average."""
