@@ -25,6 +25,7 @@ class Adviser:
         self.ruleset = scenario.ruleset.name
         self._seconds = seconds
         self._search = Search(seconds=seconds, guide=shipped_bot(scenario.ruleset))
+        self.stand_in = self._search.stand_in
 
     @property
     def sampled(self) -> bool:

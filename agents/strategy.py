@@ -1,5 +1,6 @@
 """An agent from a few lines of Python over named fields and named actions."""
 
+import inspect
 import math
 from collections.abc import Callable, Iterator, Mapping
 from functools import cache
@@ -63,6 +64,10 @@ class Strategy:
     def __init__(self, choose: Callable[[View, tuple[str, ...]], Choice]) -> None:
         self.choose = choose
         self.name = getattr(choose, "__name__", "strategy")
+        try:
+            inspect.signature(choose).bind(None, None)
+        except (TypeError, ValueError):
+            raise AgentError(f"a strategy takes two arguments, as in `def {self.name}(view, legal)`") from None
 
     def probabilities(self, decisions: Decisions) -> Array:
         ruleset = decisions.ruleset
@@ -76,15 +81,18 @@ class Strategy:
             if (key := mask.tobytes()) not in menus:
                 menus[key] = _Menu(ruleset, mask)
             menu = menus[key]
-            choice = self.choose(View(tree, values.tolist()), menu.names)
+            try:
+                choice = self.choose(View(tree, values.tolist()), menu.names)
+            except AgentError as error:
+                raise AgentError(f"{self.name}: {error}") from error
             if choice is None:
                 passed.append(row)
                 continue
             for name, weight in self._weights(choice).items():
                 if not (actions := menu.matching(name)):
-                    raise AgentError(
-                        f"{self.name} chose an action that is not legal now: {unknown('action', name, menu.names)}"
-                    )
+                    known = any(set(str(name).split("+")) <= set(each.split("+")) for each in ruleset.actions.names)
+                    cause = f"{name!r} is not legal now" if known else unknown("action", name, ruleset.actions.names)
+                    raise AgentError(f"{self.name}: {cause}; `legal` held {', '.join(menu.names[:12])}")
                 for action in actions:
                     probabilities[row, action] += weight / len(actions)
         if passed:

@@ -30,7 +30,7 @@ def exploit(
     *,
     character: CharacterLike | None = None,
     memory: float = 4.0,
-    duels: int = 2000,
+    duels: int | None = None,
     draws: int = 20,
     train_seconds: float = 0,
     seed: int = 0,

@@ -23,6 +23,11 @@ from certamen.evaluation.exploit import exact_exploitability
 from certamen.evaluation.matches import play_match
 
 REFERENCE = ROOT / "tests" / "reference"
+# Next to no draw of these two is small enough as it comes.
+SHRUNK = {
+    "chase": {"target": 3, "scene_change": 0, "offers": 0, "penalty_cap": 4},
+    "circles": {"rounds": 2, "dice": [6, 10], "elements": ["fire", "water"]},
+}
 Rows = Iterator[list[object]]
 
 
@@ -86,8 +91,10 @@ def stock(names: list[str]) -> None:
 
 def solvable_draws(ruleset: str, edges: int) -> Iterator[tuple[int, Graph]]:
     for tried in count(1):
+        table = certamen.load_scenario(f"{ruleset}:random").draw(tried).table()
+        table["rules"] |= SHRUNK.get(ruleset, {})
         with suppress(certamen.TooLargeError):
-            yield tried, Graph(certamen.load_scenario(f"{ruleset}:random").draw(tried), Limits(edges=edges))
+            yield tried, Graph(certamen.load_scenario(table), Limits(edges=edges))
 
 
 def bots(names: list[str]) -> None:
@@ -100,7 +107,9 @@ def bots(names: list[str]) -> None:
             tried, *columns = zip(
                 *(
                     (tried, exploitability(graph, "bot"), exploitability(graph, "heuristic"))
-                    for tried, graph in islice(solvable_draws(ruleset, 2_000_000), 16)
+                    for tried, graph in islice(
+                        solvable_draws(ruleset, 3_000_000 if ruleset in SHRUNK else 2_000_000), 16
+                    )
                 ),
                 strict=True,
             )
@@ -111,20 +120,25 @@ def bots(names: list[str]) -> None:
 
 
 def search(names: list[str]) -> None:
-    rows = ([name, score(name, "search:0.1s", "heuristic", 100)] for name in names or BUILT_IN)
-    print_table("`search:0.1s` against `heuristic`, 100 duels", ["scenario", "mean return"], rows)
+    budgets = {"search:2000": 1000, "search:0.1s": 40}
+    rows = ([name, *(score(name, agent, "heuristic", n) for agent, n in budgets.items())] for name in names or BUILT_IN)
+    print_table("Against `heuristic`", ["scenario", *(f"`{agent}`, {n} duels" for agent, n in budgets.items())], rows)
 
 
 def hard(names: list[str]) -> None:
+    """`hard` itself is too slow for many duels, so the same search is also run on a small budget."""
+
     def rows() -> Rows:
         for name in names or ("chase", "circles"):
-            found = certamen.exploit(name, "bot", memory=0.4, train_seconds=30, duels=2000)
+            small = certamen.Search(300, guide=certamen.load_agent("bot", name))
+            found = certamen.exploit(name, small, train_seconds=20, duels=600)
             bound = (
                 f"{found.exploitability:+.3f} ({found.interval[0]:+.3f} to {found.interval[1]:+.3f}), {found.response}"
             )
-            yield [name, score(name, "hard", "heuristic", 24), bound]
+            yield [name, score(name, "hard", "heuristic", 12), score(name, small, "heuristic", 2000), bound]
 
-    print_table("Where nothing is exact", ["scenario", "`hard` against `heuristic`", "won from `bot`"], rows())
+    heading = ["scenario", "`hard`, 12 duels", "300 simulations, 2,000 duels", "`exploit` of that, 600 duels"]
+    print_table("Where nothing is exact", heading, rows())
 
 
 if __name__ == "__main__":

@@ -50,6 +50,10 @@ class Ruleset:
         }
         if missing := [name for name in declared if name not in self._parts]:
             raise CertamenError(f"the {self.name} ruleset does not define {', '.join(missing)}")
+        if "BOTH" in self._parts["mover"].__code__.co_names and not self.defines("reveal"):
+            raise CertamenError(
+                f"the {self.name} ruleset has secret moves, so needs reveal(setup, state, first, second)"
+            )
         self.actions: Actions = self._parts["ACTIONS"]
         self.setup_type: type[Any] = self._parts["Setup"]
         self.state_type: type[Any] = self._parts["State"]

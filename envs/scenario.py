@@ -1,6 +1,7 @@
 """A scenario: one fixed game, or a ruleset's stream of random ones."""
 
 import os
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -124,10 +125,14 @@ def scenario_from_table(table: Mapping[str, Any], source: str) -> Scenario:
     """`source` names the scenario, in messages too."""
     key = _key(table, "ruleset")
     if key is None:
-        raise ScenarioError(f"{source}: ruleset: this key is required; choose from {', '.join(ruleset_names())}")
+        hint = ". If this is one character, pass it with --character" * (_key(table, "name") is not None)
+        raise ScenarioError(f"{source}: ruleset: this key is required; choose from {', '.join(ruleset_names())}{hint}")
     name = normalised(table[key])
     if not isinstance(name, str) or name not in ruleset_names():
-        raise ScenarioError(f"{source}: ruleset: {unknown('ruleset', table[key], ruleset_names())}")
+        raise ScenarioError(
+            f"{source}: ruleset: {unknown('ruleset', table[key], ruleset_names())}. "
+            "One of your own needs `certamen --plugin FILE COMMAND`"
+        )
     ruleset = find_ruleset(name)
     return Scenario(ruleset, source, validated(ruleset.document, {**table, key: name}, source))
 
@@ -139,6 +144,8 @@ def shipped_names(ruleset: Ruleset) -> list[str]:
 
 def _named(text: str, ruleset: Ruleset | None) -> Scenario:
     prefix, _, name = text.casefold().partition(":")
+    if environment := re.fullmatch(r"certamen/(\w+)-v\d+", prefix):
+        prefix = environment[1]
     if prefix in ruleset_names():
         return _shipped(find_ruleset(prefix), name or "default")
     if ruleset is not None and text.casefold() in shipped_names(ruleset):

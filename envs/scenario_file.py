@@ -12,6 +12,7 @@ from pydantic_core import ErrorDetails
 
 from certamen.envs.document import Document, Section, named_in
 from certamen.envs.errors import ScenarioError, quoted
+from certamen.envs.fields import normalised
 from certamen.envs.files import read_limited
 
 MAX_BYTES = 64 * 1024
@@ -49,6 +50,8 @@ def _syntax_complaint(message: str, text: str) -> str:
     place = re.search(r"\(at line (\d+), column \d+\)$", message)
     line = text.split("\n")[int(place[1]) - 1 if place else -1].strip(" \t\r")
     message = message.replace("Cannot overwrite a value", "this key is given twice")
+    if re.search(r"= *(True|False|TRUE|FALSE)\b", line):
+        message += "; write true or false in lower case"
     return f"{shorten(message, 200)}: {quoted(line)}" if line else shorten(message, 200)
 
 
@@ -56,8 +59,20 @@ def validated(model: type[AnySection], table: Mapping[str, Any], source: str) ->
     try:
         return model.model_validate(table)
     except ValidationError as error:
-        complaints = [f"{source}: {_complaint(detail)}" for detail in error.errors()[:_MAX_COMPLAINTS]]
+        complaints = [
+            f"{source}: {_misplaced(model, detail) or _complaint(detail)}"
+            for detail in error.errors()[:_MAX_COMPLAINTS]
+        ]
         raise ScenarioError("\n".join(complaints)) from None
+
+
+def _misplaced(model: type[Section], detail: ErrorDetails) -> str | None:
+    """A rule that is added at the top or the end of a file lands under the wrong heading."""
+    rules = getattr(getattr(model.model_fields.get("rules"), "annotation", None), "model_fields", {})
+    stray = re.match(r"Value error, unknown key '(\w+)'", detail["msg"])
+    if stray and normalised(stray[1]) in rules:
+        return f"{_complaint(detail).partition(';')[0]} here; it belongs under [rules]"
+    return None
 
 
 def _complaint(detail: ErrorDetails) -> str:

@@ -9,9 +9,10 @@ COMMON = {"hidden": (128, 128), "learning_rate": 3e-3, "entropy_steps": 400_000}
 RECIPES = {
     # Solved games mix their cards all but evenly, and a learned mix wanders further from that than it gains.
     "pentagram": {"steps": 10_000_000, "even_parts": ("card", "defense"), "final_entropy": 0.004, "average": 0.025},
-    "chase": {"steps": 12_000_000},
+    # Many of its actions are all but equal, so what is left of a bonus for mixing them would cost more than it saves.
+    "chase": {"steps": 15_000_000, "lasting_entropy": 0.003, "final_entropy": 0, "exploration": 0.05, "sharpen": 8},
     "circles": {"steps": 22_000_000},
-    "classic": {"steps": 14_000_000, "magnet": 0.05},
+    "classic": {"steps": 11_000_000, "final_entropy": 0.003},
     "struggle": {"steps": 12_000_000},
 }
 

@@ -36,7 +36,7 @@ class Leaves(NamedTuple):
 
 
 def sample_actions(steps: Steps, tables: Array, logits: Array, seeds: Array, exploration: float) -> None:
-    """Fill in all of `steps` but its positions and `self_play`. With chance `exploration`, any legal action is taken."""
+    """Fill in all of `steps` but its positions and `self_play`. With chance `exploration`, any action is taken."""
     table = tables[0]
     for row in range(len(logits)):
         position = steps.positions[row]

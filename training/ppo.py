@@ -21,6 +21,7 @@ from certamen.training.settings import Settings
 _CLIP = 0.2
 _ILLEGAL = -1e4
 _LEAVES = 4096
+_AVERAGE_SPANS = 30
 
 
 class SelfPlayPPO(MaskablePPO):
@@ -64,6 +65,7 @@ class SelfPlayPPO(MaskablePPO):
             ]
             for critic in (False, True)
         )
+        policy[-1] = Layer(*(part * np.float32(self.settings.sharpen) for part in policy[-1]))
         return Bot(self.ruleset.name, self.ruleset.version, policy, value, recipe=recipe or {})
 
     @torch.no_grad()
@@ -116,9 +118,10 @@ class SelfPlayPPO(MaskablePPO):
                 loss.backward()  # type: ignore[no-untyped-call]
                 policy.optimizer.step()
         updates = self.num_timesteps / len(self._rewards)
+        pace = min(settings.average, _AVERAGE_SPANS * self.budget_used / updates)
         with torch.no_grad():
             for slow, fast in zip(self.average.parameters(), policy.parameters(), strict=True):
-                slow.lerp_(fast, max(settings.average, 3 / (updates + 2)))
+                slow.lerp_(fast, max(pace, 3 / (updates + 2)))
 
     def _loss(self, actor: Layers, critic: Layers, magnet: Layers, *minibatch: Tensor) -> Tensor:
         observations, legal, actions, old_log_chances, advantages, targets, secret = minibatch

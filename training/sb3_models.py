@@ -52,7 +52,7 @@ def agent_from(model: BaseAlgorithm, ruleset: Ruleset, normaliser: Any = None) -
     if spaces != ((len(ruleset.layout),), len(ruleset.actions)) or hasattr(policy, "lstm_actor"):
         raise AgentError(
             f"this model does not fit {ruleset.name}, which has {len(ruleset.layout)} observations and "
-            f"{len(ruleset.actions)} actions, and no memory; it has {model.observation_space} and {model.action_space}"
+            f"{len(ruleset.actions)} actions, and no memory; it takes shape {spaces[0]} and has {spaces[1]} actions"
         )
     normaliser = normaliser or model.get_vec_normalize_env()
     if normaliser is not None and normaliser.norm_obs:

@@ -30,7 +30,9 @@ class Settings(BaseModel):
     exploration: float = Field(0.1, ge=0, le=0.5)
     """The share of moves that are made at random, so that the bot also learns to answer odd play."""
     average: float = Field(0.05, gt=0, le=1)
-    """How far the running average moves with each update. The bot is that average."""
+    """The most that the running average moves with an update. In a long run it spans a thirtieth of the budget."""
+    sharpen: float = Field(1, ge=1)
+    """The bot is that average, with its logits multiplied by this. Above 1 only for games without secret moves."""
     even_parts: tuple[str, ...] = ()
     """Parts of actions, such as "card", that the bot mixes evenly and does not learn."""
     lookahead: int = Field(4, ge=0, le=64)

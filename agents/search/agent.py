@@ -62,6 +62,11 @@ class Search:
                 f"a search takes 1 to {MAX_SIMULATIONS:,} simulations, or up to {MAX_SECONDS} seconds above 0"
             )
 
+    @property
+    def stand_in(self) -> "Bot | Search":
+        """A quick agent that plays much as this one does, to practise against."""
+        return self.guide or Search(min(self.simulations, 200))
+
     def probabilities(self, decisions: Decisions) -> Array:
         return self.assess(decisions).mix
 

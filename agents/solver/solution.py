@@ -153,6 +153,9 @@ def _solve_anew(scenario: Scenario, limits: Limits | None, progress: Progress | 
         chances.append(min(max(float(wins[0]), 0.0), 1.0))
         by_node.append(wins.astype(np.float32))
         del wins
+    draw = float(graph.evaluate(policy, graph.winners == NONE)[0]) if NONE in graph.winners else 0.0
+    if sum(chances) + draw < 0.999:
+        raise CertamenError(f"{scenario.name} cannot be solved: under best play, a duel may never end")
     secrets = _secret_mixes(graph, policy)
     node_keys = graph.keys
     del graph, policy
@@ -163,7 +166,6 @@ def _solve_anew(scenario: Scenario, limits: Limits | None, progress: Progress | 
     for row, figures in zip(table, by_node, strict=True):
         row[slots] = figures
     win, loss = chances
-    draw = max(0.0, round(1 - win - loss, 10))
     seconds = time.perf_counter() - started
     summary = Figures(value, win, draw, loss, exploitability, len(node_keys), seconds, hides_something(scenario))
     return summary, Lookup(keys, table, *secrets)

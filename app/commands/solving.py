@@ -68,7 +68,9 @@ def exploit(
     agent: Annotated[str, typer.Argument(metavar="AGENT", help="A name, a bot file, or file.py:name.")],
     character: Character = None,
     memory: Memory = 4.0,
-    duels: Annotated[int, typer.Option(min=4, help="Duels that measure a bound, where nothing is exact.")] = 2000,
+    duels: Annotated[
+        int | None, typer.Option(min=4, help="To measure a bound.  [default: by the agent's speed]")
+    ] = None,
     draws: Annotated[int, typer.Option(min=2, help="Games to average over, for a random scenario.")] = 20,
     train_seconds: Annotated[float, typer.Option(min=0, help="Where nothing is exact, also learn a response.")] = 0,
     seed: Seed = 0,

@@ -79,6 +79,8 @@ def train(
         print(f"Mean return against {name}: {mean:+.3f} ± {error_of_mean:.3f}")
     if score.get("exploitability") is not None:
         print(f"Exact exploitability: {score['exploitability']:.4f}")
+    if resume and not (seconds or steps or recipe["interrupted"]):
+        print("The run's budget is used. To train it further, resume it with --seconds or --steps.")
     if recipe["interrupted"]:
         print(f"Stopped early. To go on: {again}")
 

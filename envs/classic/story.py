@@ -122,6 +122,9 @@ class ClassicStory(Story):
                 if arcanum != NONE
             ]
             notes += [f"+{fighter.bonus} on strikes"] * int(fighter.bonus > 0)
+            notes += ["strikes first"] * int(
+                state.leader == side and rules.FIRST_ARMS <= state.phase <= rules.BOTH_ARMS
+            )
             lines.append(f"{self.name(state, side)}: {'; '.join(notes)}")
         return lines
 

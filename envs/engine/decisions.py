@@ -73,7 +73,8 @@ class CompiledAgent:
 def seat_style(agent: Agent | None, ruleset: Ruleset) -> int:
     """How the kernel plays a seat that this agent takes. None is a seat that the caller plays."""
     if agent is not None and not isinstance(agent, Agent):
-        raise AgentError(f"an agent needs a probabilities(decisions) method, which {type(agent).__name__} lacks")
+        hint = "; certamen.from_sb3(model, scenario) makes one of an SB3 model" * hasattr(agent, "predict")
+        raise AgentError(f"an agent needs a probabilities(decisions) method, which {type(agent).__name__} lacks{hint}")
     made_for = getattr(agent, "ruleset", ruleset.name)
     if made_for != ruleset.name:
         raise AgentError(f"this agent plays {made_for}, not {ruleset.name}")

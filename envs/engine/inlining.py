@@ -10,7 +10,10 @@ from typing import Any
 
 from numba.core.codegen import JITCodeLibrary
 from numba.core.compiler import Compiler
+from numba.core.errors import NumbaError
 from numba.extending import register_jitable
+
+from certamen.envs.errors import CertamenError
 
 
 def register_inlined(function: Callable[..., Any], **options: Any) -> None:
@@ -20,6 +23,18 @@ def register_inlined(function: Callable[..., Any], **options: Any) -> None:
 class _InlinedCompiler(Compiler):  # type: ignore[misc]
     def __init__(self, typing: Any, target: Any, library: Any, *others: Any) -> None:
         super().__init__(typing, target, _InlinedLibrary(target.codegen(), "inlined"), *others)
+
+    def compile_extra(self, function: Any) -> Any:
+        """Numba's own error runs to hundreds of lines, and need not name the function at fault."""
+        try:
+            return super().compile_extra(function)
+        except (KeyError, NumbaError) as error:
+            lines = [line for line in str(error).splitlines() if line and not line.startswith("Failed in")]
+            cause = f"a record has no field {error}" if isinstance(error, KeyError) else " ".join(lines[:2])[:300]
+            place = f"{function.__code__.co_filename}, line {function.__code__.co_firstlineno}"
+            raise CertamenError(
+                f"{place}: {function.__name__} cannot be compiled: {cause}. To debug it, set NUMBA_DISABLE_JIT=1."
+            ) from error
 
 
 class _InlinedLibrary(JITCodeLibrary):  # type: ignore[misc]

@@ -119,9 +119,9 @@ def _skill(report: Report) -> Iterator[str]:
     yield (
         "Luck decides most duels."
         if earned < _LUCKY
-        else "Skill counts."
+        else "Careless play loses."
         if earned < _SKILFUL
-        else "Skill counts heavily."
+        else "Careless play loses heavily."
     )
     others = [skill for skill in report.skill if skill.opponent != report.player]
     results = [f"{chance(skill.wins)} against {opponent_name(skill)}" for skill in others]

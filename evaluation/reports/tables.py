@@ -191,9 +191,12 @@ def benchmark_tables(result: Benchmark) -> list[Table]:
         for place, agent in enumerate(order, 1)
     ]
     cycles = "\n".join(f"Cycle: {' beats '.join([*ring, ring[0]])}." for ring in result.cycles)
-    tables = [
-        Table("Ratings", ["Agent", ">Elo", ">95% interval", ">Equilibrium"], ratings, cycles or "No cycle is clear.")
-    ]
+    note = cycles or "No cycle is clear."
+    if "optimal" in result.agents and result.agents[order[0]] != "optimal":
+        note += (
+            "\nNothing beats `optimal` in the long run, but it does not prey on weak agents, so others may rate higher."
+        )
+    tables = [Table("Ratings", ["Agent", ">Elo", ">95% interval", ">Equilibrium"], ratings, note)]
     # A wide matrix is cut into blocks that fit a terminal.
     for start in range(0, len(order), 4):
         columns = order[start : start + 4]
