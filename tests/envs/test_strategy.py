@@ -56,7 +56,7 @@ def test_none_leaves_the_choice_to_the_heuristic(name):
 @pytest.mark.parametrize(
     ("strategy", "message"),
     [
-        (lambda view, legal: "die:12", "not legal now: unknown action 'die:12'"),
+        (lambda view, legal: "die:12", "'die:12' is not legal now"),
         (lambda view, legal: view.me.enrgy, "unknown field 'enrgy'; did you mean 'energy'"),
         (lambda view, legal: 3, "a strategy returns an action's name"),
         (lambda view, legal: [], "a strategy returns"),
