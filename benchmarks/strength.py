@@ -25,7 +25,7 @@ from certamen.evaluation.matches import play_match
 REFERENCE = ROOT / "tests" / "reference"
 # Next to no draw of these two is small enough as it comes.
 SHRUNK = {
-    "chase": {"target": 3, "scene_change": 0, "offers": 0, "penalty_cap": 4},
+    "chase": {"target": 2, "scene_change": 0, "offers": 0, "beat_value": 0, "penalty_cap": 4},
     "circles": {"rounds": 2, "dice": [6, 10], "elements": ["fire", "water"]},
 }
 Rows = Iterator[list[object]]
@@ -93,6 +93,9 @@ def solvable_draws(ruleset: str, edges: int) -> Iterator[tuple[int, Graph]]:
     for tried in count(1):
         table = certamen.load_scenario(f"{ruleset}:random").draw(tried).table()
         table["rules"] |= SHRUNK.get(ruleset, {})
+        if ruleset == "chase":
+            for sheet in table["duelists"]:
+                sheet["arcana"] = dict(sorted(sheet["arcana"].items(), key=lambda pair: -pair[1])[:2])
         with suppress(certamen.TooLargeError):
             yield tried, Graph(certamen.load_scenario(table), Limits(edges=edges))
 
@@ -104,15 +107,12 @@ def bots(names: list[str]) -> None:
 
     def rows() -> Rows:
         for ruleset in names or BUILT_IN:
-            tried, *columns = zip(
-                *(
-                    (tried, exploitability(graph, "bot"), exploitability(graph, "heuristic"))
-                    for tried, graph in islice(
-                        solvable_draws(ruleset, 3_000_000 if ruleset in SHRUNK else 2_000_000), 16
-                    )
-                ),
-                strict=True,
-            )
+            edges, draws = (8_000_000, 8) if ruleset in SHRUNK else (2_000_000, 16)
+            measured = [
+                (tried, exploitability(graph, "bot"), exploitability(graph, "heuristic"))
+                for tried, graph in islice(solvable_draws(ruleset, edges), draws)
+            ]
+            tried, *columns = zip(*measured, strict=True)
             figures = (f"{np.mean(each):.3f} ± {np.std(each, ddof=1) / len(each) ** 0.5:.3f}" for each in columns)
             yield [ruleset, f"{len(tried)} of {tried[-1]}", *figures, against_heuristic(ruleset)]
 

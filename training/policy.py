@@ -26,7 +26,8 @@ class DuelPolicy(MaskableActorCriticPolicy):
 
     def __init__(self, *args: Any, actions: Actions, even_parts: Sequence[str], **kwargs: Any) -> None:
         self._actions, self._even_parts = actions, even_parts
-        super().__init__(*args, **kwargs | {"activation_fn": nn.ReLU})
+        kwargs["activation_fn"] = nn.ReLU
+        super().__init__(*args, **kwargs)
 
     def _build_mlp_extractor(self) -> None:
         super()._build_mlp_extractor()

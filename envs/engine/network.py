@@ -84,7 +84,7 @@ def run_hidden_layers(net: Net, weights: Array, signals: Signals) -> None:
                 units[unit] = math.tanh(units[unit])
         else:
             for unit in range(width):
-                units[unit] = units[unit] if units[unit] > 0 else np.float32(0)
+                units[unit] = units[unit] if units[unit] > 0 else np.float32(0)  # type: ignore[assignment]
 
 
 @reassociated

@@ -223,7 +223,7 @@ def aptitude_of(setup: Setup, state: State, side: int) -> int:
     for index in range(MAX_SORCERERS):
         inside = takes_part(setup, state, index, side)
         total, count = total + setup.duelists[index].aptitude * inside, count + inside
-    return math.floor(total * _SHARES[count] + 0.01)
+    return math.floor(total * _SHARES[count] + 0.01)  # type: ignore[no-any-return]
 
 
 def dn_of(setup: Setup, state: State, side: int) -> int:
