@@ -120,7 +120,7 @@ def bots(names: list[str]) -> None:
 
 
 def search(names: list[str]) -> None:
-    budgets = {"search:2000": 1000, "search:0.1s": 40}
+    budgets = {"search:2000": 1000, "search:0.1s": 20}
     rows = ([name, *(score(name, agent, "heuristic", n) for agent, n in budgets.items())] for name in names or BUILT_IN)
     print_table("Against `heuristic`", ["scenario", *(f"`{agent}`, {n} duels" for agent, n in budgets.items())], rows)
 
@@ -131,13 +131,13 @@ def hard(names: list[str]) -> None:
     def rows() -> Rows:
         for name in names or ("chase", "circles"):
             small = certamen.Search(300, guide=certamen.load_agent("bot", name))
-            found = certamen.exploit(name, small, train_seconds=20, duels=600)
+            found = certamen.exploit(name, small, train_seconds=20, duels=400)
             bound = (
                 f"{found.exploitability:+.3f} ({found.interval[0]:+.3f} to {found.interval[1]:+.3f}), {found.response}"
             )
-            yield [name, score(name, "hard", "heuristic", 12), score(name, small, "heuristic", 2000), bound]
+            yield [name, score(name, "hard", "heuristic", 8), score(name, small, "heuristic", 1000), bound]
 
-    heading = ["scenario", "`hard`, 12 duels", "300 simulations, 2,000 duels", "`exploit` of that, 600 duels"]
+    heading = ["scenario", "`hard`, 8 duels", "300 simulations, 1,000 duels", "`exploit` of that, 400 duels"]
     print_table("Where nothing is exact", heading, rows())
 
 
