@@ -1,6 +1,7 @@
 """Settings for the whole suite. They are made at import, before any test loads Numba or starts a process."""
 
 import os
+import signal
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -12,6 +13,9 @@ _DUELS = TemporaryDirectory(prefix="certamen-duels-")
 os.environ["CERTAMEN_DUELS"] = _DUELS.name
 os.environ.setdefault("OMP_NUM_THREADS", "1")
 os.environ.setdefault("MPLBACKEND", "agg")
+
+# A run started in the background ignores Ctrl-C, and so would the processes that the tests send it to.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 settings.register_profile(
     "seeded", derandomize=True, database=None, deadline=None, suppress_health_check=list(HealthCheck)

@@ -68,7 +68,7 @@ def test_the_coach_knows_no_more_than_the_opposition(seat):
         table["duelists"][0]["sorcery"], table["spell"]["duration"] = sorcery, duration
         session = seat(table, ("random", PERSON))
         coach = Coach(session.duel)
-        coach._adviser._search = Search(2000)  # a budget in seconds would not repeat
+        coach._adviser._judge = lambda decisions: Search(2000)  # a budget in seconds would not repeat
         advice.append(coach.advise(session.menu))
         assert coach.review(session.record).name == "Ysolde"
     assert advice[0] == advice[1]

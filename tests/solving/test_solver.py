@@ -197,4 +197,7 @@ while True:
     child.stdout.readline()
     time.sleep(1)
     child.send_signal(signal.SIGINT)
-    assert b"KeyboardInterrupt" in child.communicate(timeout=60)[1]
+    try:
+        assert b"KeyboardInterrupt" in child.communicate(timeout=60)[1]
+    finally:
+        child.kill()
