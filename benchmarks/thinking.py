@@ -41,8 +41,12 @@ def solving() -> None:
     import pyspiel
     from open_spiel.python.algorithms.value_iteration import value_iteration
 
+    sys.setrecursionlimit(100_000)  # it lists the positions by recursion
+
     started = time.perf_counter()
-    value_iteration(pyspiel.load_game("pig", {"winscore": 30}), -1, 0.01)
+    value_iteration(
+        pyspiel.load_game("pig", {"winscore": 30}), -1, 1e-6, cyclic_game=True
+    )  # enough for a value good to 1e-5
     theirs, scenario = time.perf_counter() - started, pig(30)
     ours = 1 / rates(lambda: bool(certamen.solve(scenario, cache=False)))[0]
     row = [f"{theirs:.1f} s", f"{ours * 1000:.0f} ms", f"{theirs / ours:.0f}x"]

@@ -102,7 +102,7 @@ def _bytes_needed(store: Store, canonical: bool) -> int:
     nodes, _, edges, labels, choices = map(int, store.counts)
     state = store.states.shape[1] * 8
     building = 1.07 * (state + 9) + 26
-    solving = 66 if canonical else state + 58
+    solving = 74 if canonical else state + 58
     return int(nodes * max(building, solving) + 4.3 * edges + 9 * labels + (4 if canonical else 12) * choices)
 
 

@@ -106,13 +106,16 @@ class Graph:
         policy = policy.astype(np.float32)
         return Answer(self._back_up((side == 0, side == 1), policy, True, allowed), policy)
 
-    def best_response_value(self, policy: Array, side: int) -> float:
-        """What the side's best response gets against `policy`, as that side's return."""
-        return (1 - 2 * side) * float(self._back_up((side == 0, side == 1), policy, False)[0])
+    def best_response_value(self, policy: Array, side: int, guess: Array | None = None) -> float:
+        """What the side's best response gets against `policy`, as that side's return.
 
-    def evaluate(self, policy: Array, payoffs: Array | None = None) -> Array:
+        A `guess` at the values only spares sweeps in cycles.
+        """
+        return (1 - 2 * side) * float(self._back_up((side == 0, side == 1), policy, False, guess=guess)[0])
+
+    def evaluate(self, policy: Array, payoffs: Array | None = None, guess: Array | None = None) -> Array:
         """Each node's expected payoff when both sides follow `policy`. By default the `endings` pay their `returns`."""
-        return self._back_up((False, False), policy, False, payoffs=payoffs)
+        return self._back_up((False, False), policy, False, payoffs=payoffs, guess=guess)
 
     def visits(self, policy: Array) -> Array:
         """How often a duel under `policy` is expected to pass through each node."""
@@ -169,8 +172,9 @@ class Graph:
         recording: bool,
         allowed: Array | None = None,
         payoffs: Array | None = None,
+        guess: Array | None = None,
     ) -> Array:
-        values, cursor = np.zeros(len(self)), np.zeros(1, np.int64)
+        values, cursor = np.zeros(len(self)) if guess is None else guess.astype(np.float64), np.zeros(1, np.int64)
         values[self.endings] = self.returns if payoffs is None else payoffs
         play = Play(
             np.array(free), _EVERYTHING if allowed is None else allowed, np.asarray(policy, np.float32), recording

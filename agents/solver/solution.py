@@ -144,18 +144,19 @@ def _solve_anew(scenario: Scenario, limits: Limits | None, progress: Progress | 
     report(f"Solving {len(graph):,} positions")
     values, policy = graph.solve()
     value, by_node = float(values[0]), [values.astype(np.float32)]
-    del values
     report("Checking the answer against best responses")
-    exploitability = max(sum(graph.best_response_value(policy, side) for side in (0, 1)) / 2, 0.0)
+    exploitability = max(sum(graph.best_response_value(policy, side, values) for side in (0, 1)) / 2, 0.0)
     chances = []
     for side in (0, 1):
-        wins = graph.evaluate(policy, graph.winners == side)
+        # Side 1's chances start from nothing, so that the sum below shows a duel that never ends.
+        wins = graph.evaluate(policy, graph.winners == side, None if side else (1 + values) / 2)
         chances.append(min(max(float(wins[0]), 0.0), 1.0))
         by_node.append(wins.astype(np.float32))
         del wins
     draw = float(graph.evaluate(policy, graph.winners == NONE)[0]) if NONE in graph.winners else 0.0
     if sum(chances) + draw < 0.999:
         raise CertamenError(f"{scenario.name} cannot be solved: under best play, a duel may never end")
+    del values
     secrets = _secret_mixes(graph, policy)
     node_keys = graph.keys
     del graph, policy
