@@ -11,6 +11,9 @@ from importlib import import_module
 
 # Each section's module, and the numbers of cores that it is measured on.
 SECTIONS = {
+    # These two come first, since a child's peak memory is never reported below its parent's.
+    "reach": ("thinking", [2]),
+    "scaling": ("thinking", [2]),
     "gym_make": ("stepping", [1]),
     "make_vec": ("stepping", [1, 2]),
     "second_core": ("stepping", [2]),
@@ -23,8 +26,6 @@ SECTIONS = {
     "searching": ("thinking", [1]),
     "training": ("thinking", [1, 2]),
     "starting": ("thinking", [2]),
-    "reach": ("thinking", [2]),
-    "scaling": ("thinking", [2]),
 }
 
 if __name__ == "__main__":

@@ -53,10 +53,10 @@ def solving() -> None:
     print_table("Solving Pig to 30", ["OpenSpiel `value_iteration`", "ours, with its certificate", "ratio"], [row])
 
 
-def reach() -> None:
+def reach(others: tuple[str, ...] = ("classic", "pentagram", "struggle", "chase:novices", "chase", "circles")) -> None:
     def rows() -> Iterator[list[object]]:
         references = sorted((ROOT / "tests" / "reference").glob("*.toml"))
-        for name in [*references, "classic", "pentagram", "struggle", "chase:novices", "chase", "circles"]:
+        for name in [*references, *others]:
             seconds, memory, line = timed("-m", "certamen", "solve", name, "--no-cache")
             positions = line.partition(" positions")[0].rpartition(" ")[2]
             yield [
@@ -67,7 +67,7 @@ def reach() -> None:
             ]
 
     for ruleset in BUILT_IN:
-        certamen.solve(f"{ruleset}:short", cache=False)
+        timed("-m", "certamen", "solve", f"{ruleset}:short", "--no-cache")  # compiles
     print_table("`certamen solve`, start to finish", ["scenario", "positions", "seconds", "peak GB"], rows())
 
 
