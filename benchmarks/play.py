@@ -17,7 +17,7 @@ import psutil
 from certamen.envs.registry import BUILT_IN
 from certamen.play.saved import read_duel
 
-DUELS, PROMPTS = 3, 12
+DUELS, PROMPTS = 1, 6
 PROMPT_OR_END = [r"\n[^\n]*> $", "The duel is saved"]
 READING_SECONDS = 5  # a person reads the sheets while the opponent loads
 
