@@ -131,16 +131,17 @@ def starting() -> None:
 
 def scaling() -> None:
     """Memory is the whole process's, of which about 0.2 GB is Python and its libraries."""
+    pair = ("benchmark", "pentagram", "random", "heuristic", "--duels")
     jobs = {
-        "`benchmark pentagram`, 100,000 duels a pair": lambda n: ("benchmark", "pentagram", "--duels", 100_000 * n),
-        "`sweep classic`, 5 cells": lambda n: ("sweep", "classic", f"cede_cost={_spread(5 * n)}", "--fresh"),
-        "`analyze classic --estimate`, 4,000 duels": lambda n: (
-            "analyze",
+        "`benchmark`, 1,000,000 duels of pentagram": lambda n: (*pair, 1_000_000 * n),
+        "`sweep classic --quick`, 5 cells": lambda n: (
+            "sweep",
             "classic",
-            "--estimate",
-            "--duels",
-            4000 * n,
+            f"cede_cost={_spread(5 * n)}",
+            "--quick",
+            "--fresh",
         ),
+        "`analyze classic --estimate`, 300 duels": lambda n: ("analyze", "classic", "--estimate", "--duels", 300 * n),
     }
 
     def rows() -> Iterator[list[str]]:
