@@ -29,7 +29,8 @@ _LEVELS = ("easy", "medium", "hard")
 
 @pages.get("/")
 def home() -> str:
-    games = [(find_ruleset(name), _thumbnail(name)) for name in ruleset_names()]
+    rulesets = map(find_ruleset, ruleset_names())
+    games = [(ruleset, _thumbnail(ruleset.name)) for ruleset in rulesets if "default" in shipped_names(ruleset)]
     return render_template("home.html", games=games, recent=list(recent_duels(_RECENT)))
 
 
