@@ -1,4 +1,4 @@
-"""The compiled parts of training: sampling moves, looking ahead through the dice, and summing advantages."""
+"""The compiled parts of a rollout: sampling moves, looking ahead through the dice, and summing advantages."""
 
 import math
 from typing import NamedTuple
@@ -20,11 +20,16 @@ class Steps(NamedTuple):
 
     positions: Array
     actions: Array
+    counts: Array  # of the legal actions
+    legal: Array  # lists them
     probabilities: Array  # of the legal actions, in their order
     log_chances: Array  # of the actions taken
     importances: Array  # their chance under the policy, over their chance with exploration
     kinds: Array
     self_play: Array
+
+    def cut(self, rows: slice) -> "Steps":
+        return Steps(*(array[rows] for array in self))
 
 
 class Leaves(NamedTuple):
@@ -35,8 +40,13 @@ class Leaves(NamedTuple):
     weights: Array
 
 
-def sample_actions(steps: Steps, tables: Array, logits: Array, seeds: Array, exploration: float) -> None:
-    """Fill in all of `steps` but its positions and `self_play`. With chance `exploration`, any action is taken."""
+def sample_actions(
+    steps: Steps, tables: Array, logits: Array, seeds: Array, exploration: float, offered: Array
+) -> None:
+    """Fill in all of `steps` but its positions and `self_play`. With chance `exploration`, any action is taken.
+
+    Flags in `offered` each action that is legal somewhere.
+    """
     table = tables[0]
     for row in range(len(logits)):
         position = steps.positions[row]
@@ -44,9 +54,10 @@ def sample_actions(steps: Steps, tables: Array, logits: Array, seeds: Array, exp
         if rules.mover(position.setup, position.state) == BOTH:
             shared = rules.legal(position.setup, position.state, 1 - position.side, table.actions) > 1
             steps.kinds[row] = FIRST_HALF + position.side if shared and steps.self_play[row] else LONE_SECRET
-        count = rules.legal(position.setup, position.state, position.side, table.actions)
+        count = steps.counts[row] = rules.legal(position.setup, position.state, position.side, table.actions)
         highest, total, chances = np.float32(-np.inf), 0.0, steps.probabilities[row]
         for choice in range(count):
+            steps.legal[row, choice], offered[table.actions[choice]] = table.actions[choice], True
             highest = max(highest, logits[row, table.actions[choice]])
         for choice in range(count):
             chances[choice] = math.exp(logits[row, table.actions[choice]] - highest)
@@ -78,10 +89,12 @@ def look_ahead(
     """Play each step's action `ways` times up to the next decision, with evenly spread dice and secret replies.
 
     Adds the returns of duels that end to `ended`, lists the other positions as leaves, and returns how many there are.
+    A step that leaves nothing to luck gets NaN in `ended`, since the rollout itself shows where it leads.
     """
     table, work, previous, count = tables[0], scratch[0], scratch[1], 0
     for row in range(low, high):
         if not steps.self_play[row] or not _is_whole(steps, duels, row):
+            ended[row] = np.nan
             continue
         position = steps.positions[row]
         copy_words(position.setup_words, work.setup_words)
@@ -89,7 +102,10 @@ def look_ahead(
         for way in range(ways):
             copy_words(position.state_words, work.state_words)
             point, second_point = (way + offset) / ways, (way * 0.6180339887 + second_offset) % 1.0
-            mover = _roll_on(steps, duels, row, work, table, point, second_point)
+            mover, by_luck = _roll_on(steps, duels, row, work, table, point, second_point)
+            if not by_luck:
+                ended[row] = np.nan
+                break
             if mover == NOBODY:
                 ended[row] += rules.returns(work.setup, work.state) / ways
                 continue
@@ -120,20 +136,24 @@ def _is_whole(steps: Steps, duels: int, row: int) -> bool:
 
 def _roll_on(
     steps: Steps, duels: int, row: int, work: Position, table: Table, point: float, second_point: float
-) -> int:
+) -> tuple[int, bool]:
+    """Who moves next, and whether dice or a secret reply had a part in getting there."""
     side, kind, mine = steps.positions[row].side, steps.kinds[row], steps.actions[row]
-    theirs = mine
-    if kind != OPEN:
-        count = rules.legal(work.setup, work.state, 1 - side, table.actions)
-        other_half = _other_half(steps, duels, row)
-        theirs = table.actions[0 if kind == LONE_SECRET else pick(steps.probabilities[other_half], count, point)]
+    theirs, other = mine, _other_half(steps, duels, row)
+    by_luck = other != row
+    if by_luck:
+        theirs = steps.legal[other, pick(steps.probabilities[other], steps.counts[other], point)]
         point, second_point = second_point, uniform(table.stream)
+    elif kind == LONE_SECRET:
+        rules.legal(work.setup, work.state, 1 - side, table.actions)
+        theirs = table.actions[0]
     mover, first, second = side if kind == OPEN else BOTH, theirs if side else mine, mine if side else theirs
     while True:
         play(work, mover, first, second)
         mover = settle(work, table.actions, False)
         if mover != CHANCE:
-            return mover
+            return mover, by_luck
+        by_luck = True
         first = pick(table.odds, rules.chances(work.setup, work.state, table.odds), point)
         point, second_point = second_point, uniform(table.stream)
 
@@ -143,7 +163,7 @@ def sum_advantages(
 ) -> None:
     """Generalised advantages, all side 0's, each weighted by its step's importance (V-trace).
 
-    `values` and the zeroed `gains` have one more step than the rest. `expected` is empty if nothing looked ahead.
+    `values` and the zeroed `gains` have one more step than the rest. `expected` is NaN where nothing looked ahead.
     The halves of a secret move share what follows it. A half that lacks the other gets NaN.
     """
     duels, size = len(values) - len(rewards), len(rewards)
@@ -156,11 +176,7 @@ def sum_advantages(
                 also = _other_half(steps, duels, after) if after + duels < size else after
                 value, gain = (values[after] + values[also]) / 2, (gains[after] + gains[also]) / 2
             shared = 1.0 if other == row else steps.importances[other]
-            surprise = (
-                expected[row] - values[row]
-                if len(expected) and steps.self_play[row]
-                else shared * (value - values[row])
-            )
+            surprise = shared * (value - values[row]) if math.isnan(expected[row]) else expected[row] - values[row]
             gains[row] = steps.importances[row] * (surprise + shared * decay * gain)
     for row in range(size):
         if not _is_whole(steps, duels, row):

@@ -55,11 +55,14 @@ class DuelPolicy(MaskableActorCriticPolicy):
         """
         body = self.mlp_extractor.value_net if critic else self.mlp_extractor.policy_net
         first, *others = [(layer.weight, layer.bias) for layer in body if isinstance(layer, nn.Linear)]
-        weight = first[0][:, inputs] / self.spread[inputs]
+        weight = (first[0] if isinstance(inputs, slice) else first[0].index_select(1, inputs)) / self.spread[inputs]
+        layers = [(weight, first[1].addmv(weight, self.centre[inputs], alpha=-1)), *others]
         head: Any = self.value_net if critic else self.action_net
-        rows = EVERY if critic else self.twins[outputs]
-        last = head.weight if critic else head.weight[rows] + self.parts[rows] @ self.part_weight
-        return [(weight, first[1] - weight @ self.centre[inputs]), *others, (last, head.bias[rows])]
+        if critic:
+            return [*layers, (head.weight, head.bias)]
+        rows = self.twins[outputs]
+        last = head.weight.index_select(0, rows).addmm(self.parts.index_select(0, rows), self.part_weight)
+        return [*layers, (last, head.bias.index_select(0, rows))]
 
 
 def run(layers: Layers, signal: Tensor) -> Tensor:
