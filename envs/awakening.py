@@ -22,6 +22,8 @@ RULING = np.array([[1, 9], [5, 7], [0, 4], [2, 6], [3, 8]])  # each Path's two A
 Attributes = Annotated[dict[str, int], Ratings("Attribute", ATTRIBUTES, 1, 10, 2)]
 Arcana = Annotated[dict[str, int], Ratings("Arcanum", ARCANA, 0, 5)]
 
+_FAVOURED = np.array([[*range(len(ARCANA)), *np.tile(ruling, 5)] for ruling in RULING])  # by Path, to draw from
+
 EXCEPTIONAL = 5
 MAX_POOL = 27
 MAX_SUCCESSES = 48
@@ -82,7 +84,8 @@ def draw_gnosis(stream: Stream, standing: int) -> int:
 
 
 def draw_standing(stream: Stream) -> int:
-    return between(stream, 1, 3) if happens(stream, 0.6) else between(stream, 3, 9)
+    humble = happens(stream, 0.6)
+    return between(stream, 1 if humble else 3, 3 if humble else 9)
 
 
 def draw_attributes(stream: Stream, gnosis: int, attributes: list[int]) -> None:
@@ -106,7 +109,7 @@ def draw_arcana(stream: Stream, gnosis: int, path: int, arcana: list[int]) -> No
     spare = 4 + between(stream, 0, 2 * (gnosis - 1))
     while spare:
         choice = between(stream, 0, 19)
-        arcanum = choice if choice < 10 else RULING[path, choice & 1]
+        arcanum = _FAVOURED[path, choice]
         dots = min(1 + (choice >> 1 & 1), spare, cap - arcana[arcanum])
         arcana[arcanum] += dots
         spare -= dots

@@ -42,28 +42,21 @@ def shortlist(setup: Setup, state: State, side: int, style: int, actions: Array,
 
 
 def _highest(runner: Runner) -> int:
-    best, most = ALONE, 0
+    rank = 15  # above any Arcanum without a dot
     for arcanum in range(ALONE):
-        if runner.dots[arcanum] > most:
-            best, most = arcanum, runner.dots[arcanum]
-    return best
+        rank = max(rank, 16 * runner.dots[arcanum] + ALONE - arcanum)
+    return ALONE - (rank & 15) * (rank > 15)
 
 
 def _best_attribute(setup: Setup, state: State, side: int, style: int) -> int:
-    leads = side == state.edge and setup.answer == rules.BY_CATEGORY and style != BRUTE
+    leads = (side == state.edge) & (setup.answer == rules.BY_CATEGORY) & (style != BRUTE)
+    scruple = (0 if style == BRUTE else 1000 if style == PROPER else 3) * (not leads)
     best, highest = 0, -10_000
     for category in range(3):
-        # Every Attribute of a category bears the same penalty.
-        first = 3 * category
-        score = 4 * (rules.attribute_dice(setup, state, side, first) - setup.duelists[side].capped[first])
-        if leads:
-            score -= 3 * (rules.best_in(setup, state, 1 - side, category) >> 4)
-        elif rules.is_wrong(state, first):
-            score -= 0 if style == BRUTE else 1000 if style == PROPER else 3
-        strongest = rules.best_in(setup, state, side, category)
-        score += 4 * (strongest >> 4)
-        if score > highest:
-            best, highest = strongest & 15, score
+        strongest = rules.best_in(setup, state, side, category) & 15
+        score = 4 * rules.attribute_dice(setup, state, side, strongest) - scruple * rules.is_wrong(state, strongest)
+        score -= 3 * leads * (rules.best_in(setup, state, 1 - side, category) >> 4)
+        best, highest = strongest if score > highest else best, max(score, highest)
     return best
 
 

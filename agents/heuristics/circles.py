@@ -3,9 +3,9 @@
 import numpy as np
 
 from certamen.envs.circles import rules
-from certamen.envs.circles.rules import FAIL, HEX, HIGH, LADDER, LOW, REGENERATE, STRIKE, Setup, State
-from certamen.envs.engine.contract import NONE
+from certamen.envs.circles.rules import EFFECTS, FAIL, HEX, HIGH, LADDER, LOW, REGENERATE, STRIKE, Setup, State
 from certamen.envs.engine.records import Array
+from certamen.envs.small_sets import holds, list_actions, positive
 
 STYLES = {
     "heuristic": "Declares a die near its own, stands where its stance helps, and takes the best expected swing.",
@@ -15,6 +15,15 @@ STYLES = {
     "hexer": "Hexes the foe up to the cap before anything else.",
 }
 SENSIBLE, SMALL_DICE, BIG_DICE, STRIKER, HEXER = range(1, 6)
+
+_RUNGS = range(len(LADDER))
+_NEAREST = np.array(
+    [
+        [min(_RUNGS, key=lambda rung: (-holds(dice, rung), abs(rung - wanted))) for wanted in range(len(LADDER) + 1)]
+        for dice in range(1 << len(LADDER))
+    ]
+)
+"""By the set of dice that are allowed, and the rung that is wanted."""
 
 
 def shortlist(setup: Setup, state: State, side: int, style: int, actions: Array, count: int) -> int:
@@ -28,41 +37,30 @@ def shortlist(setup: Setup, state: State, side: int, style: int, actions: Array,
             rules.EXHAUST if gain + _side_effect(state.grade + 1) - _side_effect(state.grade) >= 1.5 else rules.KEEP
         )
         return 1
-    best, highest = actions[0], -np.inf
+    if state.phase == rules.PICK_EFFECT:
+        actions[0] = _best_attempt(setup, state, side, style)
+        return 1
+    best, highest = int(actions[0]), -np.inf
     for choice in range(count):
-        action = actions[choice]
+        action = int(actions[choice])
         if state.phase == rules.PICK_CIRCLE:
-            score = _standing(
-                setup, state, side, state.sides[side].circle if action == rules.STAY else action - rules.MOVE
-            )
-        elif state.phase == rules.PICK_BONUS:
-            score = _worth(setup, state, side, action - rules.BONUS, 1)
+            index = state.sides[side].circle if action == rules.STAY else action - rules.MOVE
+            score = _standing(setup, state, side, index)
         else:
-            score = _attempt(setup, state, side, style, (action - rules.WORK) // 2, (action - rules.WORK) % 2 == 1)
-        if score > highest:
-            best, highest = action, score
+            score = _worth(setup, state, side, action - rules.BONUS, 1)
+        best, highest = action if score > highest else best, max(score, highest)
     actions[0] = best
     return 1
 
 
 def _declarations(setup: Setup, state: State, side: int, style: int, actions: Array) -> int:
     wanted = 0 if style == SMALL_DICE else len(LADDER) if style == BIG_DICE else setup.duelists[side].magic_die
-    die = NONE
-    for rung in range(len(LADDER)):
-        if setup.dice[rung] and (die == NONE or abs(rung - wanted) < abs(die - wanted)):
-            die = rung
+    die = int(_NEAREST[positive(setup.dice), wanted])
     # Any stance that some circle would help; failing that, any at all.
-    helped = 0
+    helped, stances = 0, positive(setup.elements)
     for index in range(setup.circle_count):
         helped |= 1 << state.infusions[index] + 1
-    count = 0
-    for fussy in (1, 0):
-        for stance in range(len(setup.elements)):
-            actions[count] = rules.DECLARE + len(setup.elements) * die + stance
-            count += setup.elements[stance] & (helped >> stance + 1 | 1 - fussy)
-        if count:
-            break
-    return count
+    return list_actions(stances & helped >> 1 or stances, rules.DECLARE + len(setup.elements) * die, actions, 0)
 
 
 def _standing(setup: Setup, state: State, side: int, index: int) -> float:
@@ -72,18 +70,23 @@ def _standing(setup: Setup, state: State, side: int, index: int) -> float:
     return -rules.circle_steps(state.infusions[index], me.stance) - (0.6 if me.die >= foe.die else 0.2) * apart
 
 
-def _attempt(setup: Setup, state: State, side: int, style: int, effect: int, tapped: bool) -> float:
-    me = state.sides[side]
-    full = _worth(setup, state, side, effect, rules.size_of(me.die, LOW))
-    if full == 0:
-        return -1.0 - tapped
-    half = _worth(setup, state, side, effect, rules.size_of(me.die, rules.PARTIAL))
-    difficulty, addition = rules.attempt(setup, state, side, effect, tapped)
-    score = 100.0 * ((style == STRIKER and effect == STRIKE) or (style == HEXER and effect == HEX)) - tapped
-    for grade in range(FAIL + 1, HIGH + 1):
-        chance = rules.grade_chance(setup.duelists[side].magic_die, difficulty, addition, grade)
-        score += chance * ((full if grade >= LOW else half) + _side_effect(grade))
-    return score
+def _best_attempt(setup: Setup, state: State, side: int, style: int) -> int:
+    """Every attempt is scored, legal or not: a loop of fixed length compiles to straight code."""
+    me, best, highest = state.sides[side], 0, -np.inf
+    for effect in range(len(EFFECTS)):
+        full = _worth(setup, state, side, effect, rules.size_of(me.die, LOW))
+        half = _worth(setup, state, side, effect, rules.size_of(me.die, rules.PARTIAL))
+        habit = 100.0 * (((style == STRIKER) & (effect == STRIKE)) | ((style == HEXER) & (effect == HEX)))
+        for tapped in range(2):
+            difficulty, addition = rules.attempt(setup, state, side, effect, tapped == 1)
+            score = habit - tapped
+            for grade in range(FAIL + 1, HIGH + 1):
+                chance = rules.grade_chance(setup.duelists[side].magic_die, difficulty, addition, grade)
+                score += chance * ((full if grade >= LOW else half) + _side_effect(grade))
+            score = score if full != 0 else -1.0 - tapped
+            score = score if rules.may_attempt(setup, state, side, effect, tapped == 1) else -np.inf
+            best, highest = 2 * effect + tapped if score > highest else best, max(score, highest)
+    return rules.WORK + best
 
 
 def _side_effect(grade: int) -> float:

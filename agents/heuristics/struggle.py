@@ -16,27 +16,26 @@ SENSIBLE, SPENDTHRIFT, MISER, SPOILER, THIEF = range(1, 6)
 
 
 def shortlist(setup: Setup, state: State, side: int, style: int, actions: Array, count: int) -> int:
+    # The operators & and | spare the processor the guesses that `and` and `or` would cost it.
     knows_spell = knowledge_of(setup, side) >= KNOWS_SPELL
-    needs_focus = not knows_spell or (setup.spell.needs_focus and setup.spell.duration > 0)
+    needs_focus = (not knows_spell) | (setup.spell.needs_focus & (setup.spell.duration > 0))
     focus = state.focus[state.sorcerer]
     if state.phase == rules.MAY_JOIN:
         alone = rules.participants(setup, state, side) == 0
         aptitude = setup.duelists[state.sorcerer].aptitude
-        first = alone or not knows_spell or aptitude + focus + 1 >= rules.aptitude_of(setup, state, side)
+        first = alone | (not knows_spell) | (aptitude + focus + 1 >= rules.aptitude_of(setup, state, side))
     elif state.phase == rules.MAY_SPEND:
         lead = state.successes[side] - state.successes[1 - side]
-        matters = lead <= -setup.advance_margin or lead == setup.advance_margin - 1
-        last_one = needs_focus and focus == 1 and state.sorcerer == state.holder
-        first = style == SPENDTHRIFT or (style != MISER and matters and not last_one)
+        matters = (lead <= -setup.advance_margin) | (lead == setup.advance_margin - 1)
+        last_one = needs_focus & (focus == 1) & (state.sorcerer == state.holder)
+        first = (style == SPENDTHRIFT) | ((style != MISER) & matters & (not last_one))
     elif state.phase == rules.MAY_RESTART:
         # Otherwise it would hardly ever wear the opposition down.
         first = setup.dn <= 15 or rules.aptitude_of(setup, state, side) >= 0
     else:
-        can_hold = (focus > 0 or not needs_focus) and setup.cancel_value < 0.8
-        short = knows_spell and (state.moments if state.cast else setup.spell.duration) <= 3
-        keep = (
-            side == CASTERS or style == THIEF or (style != SPOILER and can_hold and (short or setup.cancel_value < 0.4))
-        )
-        first = keep == (state.phase == rules.MAY_DIRECT)
-    actions[0] = actions[0 if first else 1]
+        can_hold = ((focus > 0) | (not needs_focus)) & (setup.cancel_value < 0.8)
+        short = knows_spell & ((state.moments if state.cast else setup.spell.duration) <= 3)
+        worth_holding = (style != SPOILER) & can_hold & (short | (setup.cancel_value < 0.4))
+        first = ((side == CASTERS) | (style == THIEF) | worth_holding) == (state.phase == rules.MAY_DIRECT)
+    actions[0] = actions[1 - first]
     return 1

@@ -93,8 +93,8 @@ def select_open(tree: Tree, node: Node) -> int:
     sign, bonus = 1.0 - 2.0 * node.kind, _CURIOSITY * math.sqrt(node.visits + 1.0)
     best, highest = last, -np.inf
     for index in range(node.first, last + 1):
-        move = tree.moves[np.uint64(index)]
-        value = tree.nodes[np.uint32(move.child)].value if move.child else node.value
+        move = tree.moves[index]
+        value = tree.nodes[move.child].value if move.child else node.value
         score = sign * value + bonus * move.prior / (1.0 + move.visits)
         if score > highest:
             best, highest = index, score
@@ -106,11 +106,11 @@ def update_open(tree: Tree, node: Node) -> None:
     weight = 1e-9 if node.kind == CHANCE else 1.0
     value, win = weight * node.first_value, weight * node.first_win
     for index in range(node.first, node.first + node.counts[0]):
-        move = tree.moves[np.uint64(index)]
+        move = tree.moves[index]
         if move.child:
             share, child = (
                 move.prior if node.kind == CHANCE else move.visits * move.visits,
-                tree.nodes[np.uint32(move.child)],
+                tree.nodes[move.child],
             )
             value, win, weight = value + share * child.value, win + share * child.win, weight + share
     node.value, node.win = value / weight, win / weight
@@ -169,7 +169,7 @@ def _match_regrets(tree: Tree, node: Node, side: int, reply: int) -> None:
     first, count, sign = node.first + side * node.counts[0], node.counts[side], 1.0 - 2.0 * side
     expected, positive = 0.0, 0.0
     for index in range(first, first + count):
-        move = tree.moves[np.uint64(index)]
+        move = tree.moves[index]
         child = tree.pairs[pair_of(node, reply, index) if side else pair_of(node, index, reply)]
         guess = node.value + move.mean + tree.moves[reply].mean
         if child:
@@ -178,12 +178,12 @@ def _match_regrets(tree: Tree, node: Node, side: int, reply: int) -> None:
         move.regret += sign * guess
         expected += move.chance * sign * guess
     for index in range(first, first + count):
-        move = tree.moves[np.uint64(index)]
+        move = tree.moves[index]
         move.regret -= expected
         # The prior counts as regret too, so that the mix leaves it only on evidence.
         move.chance = max(move.regret + move.prior * 2.0 * math.sqrt(node.visits + 100.0), 0.0)
         positive += move.chance
     for index in range(first, first + count):
-        move = tree.moves[np.uint64(index)]
+        move = tree.moves[index]
         move.chance = move.chance / positive if positive > 0 else move.prior
         move.total += move.chance * node.visits

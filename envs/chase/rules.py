@@ -16,7 +16,8 @@ from certamen.envs.awakening import (
     pool_odds,
 )
 from certamen.envs.engine.contract import CHANCE, NOBODY, NONE
-from certamen.envs.engine.records import Array, Flag, Float64, Int8, Record
+from certamen.envs.engine.records import Array, Flag, Float64, Int8, Int16, Record
+from certamen.envs.small_sets import list_actions, positive, top_two
 
 MODIFIERS = {
     "opponent_loves_me": -1,
@@ -70,6 +71,7 @@ class Mage(Record):
     # Derived.
     target: Int8
     capped: Annotated[list[Int8], len(ATTRIBUTES)]
+    strongest: Annotated[list[Int16], 6]  # each category's best two, as `best_in` gives them
 
 
 class Setup(Record):
@@ -119,8 +121,12 @@ def derive(setup: Setup) -> None:
         for modifier in range(len(MODIFIER_CHANGES)):
             target += MODIFIER_CHANGES[modifier] * mage.modifiers[modifier]
         mage.target = max(target, 1)
-        for attribute in range(len(mage.attributes)):
-            mage.capped[attribute] = min(mage.attributes[attribute], mage.gnosis)
+        for category in range(3):
+            first = second = 0
+            for attribute in range(3 * category, 3 * category + 3):
+                mage.capped[attribute] = min(mage.attributes[attribute], mage.gnosis)
+                first, second = top_two(first, second, 16 * mage.capped[attribute] + attribute)
+            mage.strongest[2 * category], mage.strongest[2 * category + 1] = first, second
 
 
 def start(setup: Setup, state: State) -> None:
@@ -157,19 +163,12 @@ def legal(setup: Setup, state: State, side: int, actions: Array) -> int:
 
 
 def _legal_pools(state: State, runner: Runner, actions: Array) -> int:
-    usable = width = 0  # the Arcana with a dot, four bits each, so that the loops below read no memory
-    for arcanum in range(ALONE):
-        usable |= (arcanum * (runner.dots[arcanum] > 0)) << 4 * width
-        width += runner.dots[arcanum] > 0
-    if width == 0:
-        usable, width = ALONE, 1
-    actions[0] = FORGO
-    first, last = int(state.offered), len(ATTRIBUTES) if runner.last_attribute == NONE else runner.last_attribute
-    for column in range(width):
-        action = POOL + (usable >> 4 * column & 15)
-        for row in range(len(ATTRIBUTES)):
-            actions[np.uint64(first + row * width + column)] = action + PER_ATTRIBUTE * (row + (row >= last))
-    return first + width * (len(ATTRIBUTES) - (runner.last_attribute != NONE))
+    arcana = positive(runner.dots) or 1 << ALONE
+    actions[0], count = FORGO, int(state.offered)
+    for attribute in range(len(ATTRIBUTES)):
+        usable = arcana * (attribute != runner.last_attribute)
+        count = list_actions(usable, POOL + PER_ATTRIBUTE * attribute, actions, count)
+    return count
 
 
 def chances(setup: Setup, state: State, odds: Array) -> int:
@@ -252,7 +251,7 @@ def banked(setup: Setup, state: State, side: int) -> float:
 
 
 def is_wrong(state: State, attribute: int) -> bool:
-    return state.category != NONE and attribute // 3 != state.category
+    return (state.category != NONE) & (attribute // 3 != state.category)
 
 
 def raised_penalty(setup: Setup, state: State, side: int) -> int:
@@ -262,25 +261,19 @@ def raised_penalty(setup: Setup, state: State, side: int) -> int:
 def attribute_dice(setup: Setup, state: State, side: int, attribute: int) -> int:
     """What the Attribute brings to a pool now, after an offer's cost and a wrong reply's."""
     mage = setup.duelists[side]
-    dice = mage.capped[attribute] - 2 * state.offered
-    if is_wrong(state, attribute):
-        penalty = raised_penalty(setup, state, side)
-        dice -= penalty // 2 if state.sword == side and tier(mage.wisdom) == FALLING else penalty
-    return dice
+    halved = (state.sword == side) & (tier(mage.wisdom) == FALLING)
+    penalty = raised_penalty(setup, state, side) >> int(halved)
+    return mage.capped[attribute] - 2 * state.offered - penalty * is_wrong(state, attribute)
 
 
 def best_in(setup: Setup, state: State, side: int, category: int) -> int:
     """The category's best usable Attribute, as 16 times its rating plus its index."""
-    strongest = 0
-    for place in range(3):
-        attribute = 3 * category + place
-        usable = attribute != state.sides[side].last_attribute
-        strongest = max(strongest, usable * (16 * setup.duelists[side].capped[attribute] + attribute))
-    return strongest
+    strongest = setup.duelists[side].strongest
+    return strongest[2 * category + (strongest[2 * category] & 15 == state.sides[side].last_attribute)]
 
 
 def _may_offer(setup: Setup, state: State, side: int) -> bool:
-    return side != state.edge and state.sides[side].offers_made < setup.offers
+    return (side != state.edge) & (state.sides[side].offers_made < setup.offers)
 
 
 def _begin_action(setup: Setup, state: State, side: int) -> None:
@@ -299,7 +292,7 @@ def _choose_pool(setup: Setup, state: State, side: int, attribute: int, arcanum:
     if state.wrong:
         runner.penalty = raised_penalty(setup, state, side)
     runner.last_attribute = attribute
-    state.category = attribute // 3 if side == state.edge and setup.answer == BY_CATEGORY else NONE
+    state.category = attribute // 3 if (side == state.edge) & (setup.answer == BY_CATEGORY) else NONE
     state.arcanum = NONE if arcanum == ALONE else arcanum
     state.offered = False
     state.phase = ROLL_POOL

@@ -77,8 +77,7 @@ def observe(setup: Setup, state: State, side: int, view: View) -> None:
         view.phase[state.phase] = 1
     for which in range(2):
         view.my_ruling[RULING[setup.duelists[side].path, which]] = 1
-    if state.category != NONE:
-        view.category[state.category] = 1
+    view.category[max(state.category, 0)] = state.category != NONE
     if state.phase == PICK_POOL and state.actor == side:
         for attribute in range(len(view.dice)):
             view.dice[attribute] = attribute_dice(setup, state, side, attribute)
@@ -116,8 +115,7 @@ def _observe_mage(setup: Setup, state: State, side: int, view: MageView) -> None
         view.attribute[attribute] = mage.capped[attribute]
     for category in range(3):
         view.best_in[category] = best_in(setup, state, side, category) // 16
-    if runner.last_attribute != NONE:
-        view.last[runner.last_attribute] = 1
+    view.last[max(runner.last_attribute, 0)] = runner.last_attribute != NONE
     best = 0
     for arcanum in range(len(view.dots)):
         view.dots[arcanum] = runner.dots[arcanum]

@@ -4,7 +4,7 @@ import numpy as np
 
 from certamen.envs.circles.rules import MAX_CIRCLES, STRIKE, Setup
 from certamen.envs.engine.contract import NONE
-from certamen.envs.engine.stream import Stream, between, happens
+from certamen.envs.engine.stream import Stream, between, happens, usually
 
 _ANGLES = np.radians(90 + 30 * np.arange(12))
 _COMPASS = np.stack([np.cos(_ANGLES), np.sin(_ANGLES)], axis=1).round(3)
@@ -22,7 +22,7 @@ def lay_standard_pattern(setup: Setup) -> None:
 
 
 def draw(setup: Setup, stream: Stream, kept: int) -> None:
-    setup.rounds = 12 if happens(stream, 0.3) else between(stream, 2, 14)
+    setup.rounds = usually(stream, 0.3, 12, 2, 14)
     _allow_some(stream, setup.dice, between(stream, 0, 4))
     _allow_some(stream, setup.elements, between(stream, 0, 3))
     _allow_some(stream, setup.effects, STRIKE)
@@ -46,7 +46,7 @@ def draw(setup: Setup, stream: Stream, kept: int) -> None:
 
 
 def _allow_some(stream: Stream, allowed: list[bool], surely: int) -> None:
-    flags = -1 if happens(stream, 0.5) else between(stream, 0, 31)
+    flags = usually(stream, 0.5, -1, 0, 31)
     for index in range(len(allowed)):
         allowed[index] = index == surely or (flags >> index) & 1 == 1
 

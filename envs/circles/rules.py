@@ -7,6 +7,7 @@ import numpy as np
 from certamen.envs.actions import Actions
 from certamen.envs.engine.contract import BOTH, CHANCE, NOBODY, NONE
 from certamen.envs.engine.records import Array, Flag, Float64, Int8, Int16, Record
+from certamen.envs.small_sets import list_actions, positive
 
 LADDER = (4, 6, 8, 10, 12)  # dice are stored as their rung on it
 ELEMENTS = ("fire", "water", "air", "earth")  # each opposes its neighbour: 0 and 1, 2 and 3
@@ -114,10 +115,10 @@ def derive(setup: Setup) -> None:
             other = setup.circles[there]
             reach = TOUCHING * (circle.radius + other.radius)
             touching = (circle.x - other.x) ** 2 + (circle.y - other.y) ** 2 <= reach * reach * (1 + 1e-12)
-            circle.adjacent[there] = touching and here != there
-            joined = touching or circle.linked[there] or other.linked[here]
-            circle.reaches[there] = here != there and (joined or setup.movement == 0)
-            circle.range[there] = -1 if here == there else (0 if touching else 1) + circle.barriers + other.barriers
+            circle.adjacent[there] = touching & (here != there)
+            joined = touching | circle.linked[there] | other.linked[here]
+            circle.reaches[there] = (here != there) & (joined | (setup.movement == 0))
+            circle.range[there] = -1 if here == there else (not touching) + circle.barriers + other.barriers
 
 
 def start(setup: Setup, state: State) -> None:
@@ -144,26 +145,23 @@ def legal(setup: Setup, state: State, side: int, actions: Array) -> int:
     me, count = state.sides[side], 0
     if state.phase == PICK_DIE:
         for die in range(len(LADDER)):
-            for element in range(len(ELEMENTS)):
-                actions[np.uint64(count)] = DECLARE + len(ELEMENTS) * die + element
-                count += setup.dice[die] & setup.elements[element]
+            stances = positive(setup.elements) * setup.dice[die]
+            count = list_actions(stances, DECLARE + len(ELEMENTS) * die, actions, count)
     elif state.phase == PICK_CIRCLE:
         for index in range(setup.circle_count):
             has_room = (setup.circles[index].capacity == 2) | (state.sides[1 - side].circle != index)
-            actions[np.uint64(count)] = MOVE + index
+            actions[count] = MOVE + index
             count += setup.circles[me.circle].reaches[index] & has_room
         actions[count] = STAY
-        count += side == state.edge or count == 0
+        count += (side == state.edge) | (count == 0)
     elif state.phase == PICK_EFFECT:
         for choice in range(2 * len(EFFECTS)):
-            actions[np.uint64(count)] = WORK + choice
-            count += setup.effects[choice // 2] & (choice % 2 == 0 or me.energy >= 2)
+            actions[count] = WORK + choice
+            count += may_attempt(setup, state, side, choice // 2, choice % 2 == 1)
     elif state.phase == PICK_TRAIT:
         actions[0], actions[1], count = EXHAUST, KEEP, 2
     else:
-        for effect in range(len(EFFECTS)):
-            actions[np.uint64(count)] = BONUS + effect
-            count += setup.effects[effect] & (effect != state.effect)
+        count = list_actions(positive(setup.effects) & ~(1 << state.effect), BONUS, actions, 0)
     return count
 
 
@@ -227,7 +225,11 @@ def winner(setup: Setup, state: State) -> int:
 
 
 def circle_steps(element: int, stance: int) -> int:
-    return -1 if element == stance else 1 if element == stance ^ 1 else 0
+    return int(element == stance ^ 1) - int(element == stance)
+
+
+def may_attempt(setup: Setup, state: State, side: int, effect: int, tapped: bool) -> bool:
+    return (setup.effects[effect] != 0) & ((not tapped) | (state.sides[side].energy >= 2))
 
 
 def attempt(setup: Setup, state: State, side: int, effect: int, tapped: bool) -> tuple[int, int]:

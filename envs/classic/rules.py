@@ -7,7 +7,8 @@ import numpy as np
 from certamen.envs.actions import Actions
 from certamen.envs.awakening import ARCANA, ATTRIBUTES, EXCEPTIONAL, MAX_SUCCESSES, pool_odds
 from certamen.envs.engine.contract import BOTH, CHANCE, NOBODY, NONE
-from certamen.envs.engine.records import Array, Flag, Float64, Int8, Record
+from certamen.envs.engine.records import Array, Flag, Float64, Int8, Int16, Record
+from certamen.envs.small_sets import least, list_actions, positive, top_two
 
 SKILLS = ("intimidation", "subterfuge")
 FIRST_STRIKES = ("loser", "winner")
@@ -50,6 +51,9 @@ class Mage(Record):
     attributes: Annotated[list[Int8], len(ATTRIBUTES)]
     skills: Annotated[list[Int8], len(SKILLS)]
     arcana: Annotated[list[Int8], ARCANA_COUNT]
+    # Derived.
+    known: Int16  # the set of Arcana with a dot
+    highest: Annotated[list[Int8], 2]  # the best two
 
 
 class Setup(Record):
@@ -84,6 +88,11 @@ def derive(setup: Setup) -> None:
     for pair in range(ARCANA_COUNT * ARCANA_COUNT):
         any_dice |= setup.matchup_dice[pair]
     setup.has_matchups = any_dice != 0
+    for sheet in range(len(setup.duelists)):
+        mage, first, second = setup.duelists[sheet], 0, 0
+        for arcanum in range(ARCANA_COUNT):
+            first, second = top_two(first, second, ranked(mage.arcana[arcanum], arcanum))
+        mage.known, mage.highest[0], mage.highest[1] = positive(mage.arcana), arcanum_of(first), arcanum_of(second)
 
 
 def start(setup: Setup, state: State) -> None:
@@ -114,18 +123,15 @@ def legal(setup: Setup, state: State, side: int, actions: Array) -> int:
 
 
 def _legal_arms(setup: Setup, state: State, side: int, actions: Array) -> int:
-    fighter, arcana = state.sides[side], mage_of(setup, state, side).arcana
-    count = 0
-    for arcanum in range(ARCANA_COUNT):
-        if arcana[arcanum] == 0 or arcanum == fighter.sword or arcanum == fighter.shield:
-            continue
-        if state.phase == BOTH_ARMS:
-            for shield in range(ARCANA_COUNT):
-                actions[count] = PAIR + ARCANA_COUNT * arcanum + shield
-                count += shield != arcanum and arcana[shield] > 0
-        else:
-            actions[count] = (SWORD if picks_sword(state, side) else SHIELD) + arcanum
-            count += 1
+    fighter, known = state.sides[side], mage_of(setup, state, side).known
+    if state.phase != BOTH_ARMS:
+        taken = (1 << fighter.sword + 1 | 1 << fighter.shield + 1) >> 1
+        return list_actions(known & ~taken, SWORD if picks_sword(state, side) else SHIELD, actions, 0)
+    count, swords = 0, int(known)
+    while swords:
+        sword = least(swords)
+        swords &= swords - 1
+        count = list_actions(known & ~(1 << sword), PAIR + ARCANA_COUNT * sword, actions, count)
     return count
 
 
@@ -234,7 +240,7 @@ def picks_sword(state: State, side: int) -> bool:
 
 
 def health_at_stake(setup: Setup, mage: Mage) -> int:
-    return mage.attributes[STAMINA] + mage.size if setup.to_the_death else 0
+    return (mage.attributes[STAMINA] + mage.size) * setup.to_the_death
 
 
 def health_left(setup: Setup, state: State, side: int) -> int:
@@ -249,7 +255,7 @@ def pool_with(setup: Setup, state: State, side: int, sword: int, shield: int, gu
     """The side's strike with this Sword against this Shield of the other's."""
     mage = mage_of(setup, state, side)
     health = health_left(setup, state, side)
-    wound = 1 if health == 2 else 2 if health == 1 else 0
+    wound = (health == 2) + 2 * (health == 1)
     blocked = mage_of(setup, state, 1 - side).arcana[shield] * (2 if guarded else 1)
     matchup = setup.matchup_dice[ARCANA_COUNT * sword + shield]
     return mage.gnosis + mage.arcana[sword] + state.sides[side].bonus + matchup - wound - blocked
@@ -263,10 +269,16 @@ def presumed_arms(setup: Setup, state: State, side: int) -> tuple[int, int]:
 
 
 def highest_arcanum(mage: Mage, besides: int) -> int:
-    ranked = 0
-    for arcanum in range(ARCANA_COUNT):
-        ranked = max(ranked, (arcanum != besides) * (16 * mage.arcana[arcanum] + 15 - arcanum))
-    return 15 - ranked % 16
+    return mage.highest[int(mage.highest[0] == besides)]
+
+
+def ranked(merit: int, arcanum: int) -> int:
+    """A number that orders Arcana by merit, and equal ones by who is listed first."""
+    return 16 * merit + 15 - arcanum
+
+
+def arcanum_of(rank: int) -> int:
+    return 15 - (rank & 15)
 
 
 def punch(pool: int) -> float:

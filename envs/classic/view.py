@@ -116,10 +116,8 @@ def _observe_side(setup: Setup, state: State, side: int, sheet: SheetView, view:
     sheet.willpower = fighter.reserve - sheet.health
     view.leads = state.leader == side
     view.bonus = fighter.bonus
-    if fighter.sword != NONE:
-        view.sword[fighter.sword] = 1
-    if fighter.shield != NONE:
-        view.shield[fighter.shield] = 1
+    view.sword[max(fighter.sword, 0)] = fighter.sword != NONE
+    view.shield[max(fighter.shield, 0)] = fighter.shield != NONE
     sword, shield = presumed_arms(setup, state, side)[0], presumed_arms(setup, state, 1 - side)[1]
     view.pool = max(pool_with(setup, state, side, sword, shield, False), 0)
     view.guarded_pool = max(pool_with(setup, state, side, sword, shield, True), 0)
@@ -131,9 +129,9 @@ def _observe_arms(setup: Setup, state: State, side: int, view: View) -> None:
     mine = pool_with(setup, state, side, sword, their_shield, False)
     theirs = pool_with(setup, state, 1 - side, their_sword, shield, False)
     for arcanum in range(ARCANA_COUNT):
-        if mage_of(setup, state, side).arcana[arcanum]:
-            view.as_sword[arcanum] = pool_with(setup, state, side, arcanum, their_shield, False) - mine
-            view.as_shield[arcanum] = theirs - pool_with(setup, state, 1 - side, their_sword, arcanum, False)
+        known = mage_of(setup, state, side).arcana[arcanum] > 0
+        view.as_sword[arcanum] = known * (pool_with(setup, state, side, arcanum, their_shield, False) - mine)
+        view.as_shield[arcanum] = known * (theirs - pool_with(setup, state, 1 - side, their_sword, arcanum, False))
 
 
 def _observe_sheet(mage: Mage, opponent: Mage, view: SheetView) -> None:

@@ -15,6 +15,7 @@ import numba
 from numba.core import config, serialize
 from numba.core.compiler import CompileResult
 
+from certamen.envs.engine.pipelines import KernelCompiler
 from certamen.envs.files import cache_folder, read_cached, write_cached
 
 log = logging.getLogger("certamen.compiling")
@@ -22,7 +23,7 @@ log = logging.getLogger("certamen.compiling")
 
 
 def cached_dispatcher(function: Callable[..., Any], fingerprint: str, **options: Any) -> Any:
-    dispatcher = numba.njit(**options)(function)
+    dispatcher = numba.njit(pipeline_class=KernelCompiler, **options)(function)
     dispatcher._cache = _KernelCache(function.__name__, fingerprint)
     return dispatcher
 

@@ -84,9 +84,16 @@ class Compiler:
         }
         cells = [self._translate(cell.cell_contents, attributes) for cell in function.__closure__ or ()]
         options = _OPTIONS | vars(function).get("options", {})
+        promises = {
+            # Our own code gives no negative index but a constant one. A user's ruleset may.
+            "counts_from_start": function.__module__.startswith("certamen."),
+            # The engine never hands the rules two arguments that overlap.
+            "has_separate_arguments": any(function is bound for bound in vars(self._rules).values()),
+        }
         fingerprint = _digest(
             self._salt,
             sorted(options),
+            promises,
             function.__defaults__,
             [_behaviour(part) for part in _code_objects(code)],
             [copy.fingerprint for copy in (*used.values(), *cells)],
@@ -95,8 +102,9 @@ class Compiler:
         closure = tuple(CellType(copy.value) for copy in cells)
         twin = FunctionType(code, namespace, function.__name__, function.__defaults__, closure)
         twin.__qualname__ = f"{function.__name__}_{fingerprint}"
+        vars(twin).update(promises)
         if self._compiled:
-            from certamen.envs.engine.inlining import register_inlined
+            from certamen.envs.engine.pipelines import register_inlined
 
             register_inlined(twin, **options)
         self._copies[function] = _Copy(twin, fingerprint)

@@ -131,12 +131,15 @@ def advance(duel: Duel, table: Table, weights: Array) -> None:
         if mover == CHANCE:
             first = second = roll(position, table.odds, duel.dice)
         else:
-            low, high = (0, 1) if mover == BOTH else (mover, mover)
-            for side in range(low, high + 1):
-                if duel.chosen[side] == NONE and not _decide(duel, table, weights, side):
+            first = second = NONE
+            for side in range(mover & 1, 2 if mover == BOTH else mover + 1):
+                first, second = second, duel.chosen[side]
+                if second == NONE:
+                    second = duel.chosen[side] = _decide(duel, table, weights, side)
+                if second == NONE:
                     duel.asked = position.side = side
                     return
-            first, second = duel.chosen[low], duel.chosen[high]
+            first = first if mover == BOTH else second
             duel.chosen[0] = duel.chosen[1] = NONE
         play(position, mover, first, second)
         if table.tracing:
@@ -145,21 +148,21 @@ def advance(duel: Duel, table: Table, weights: Array) -> None:
             return
 
 
-def _decide(duel: Duel, table: Table, weights: Array, side: int) -> bool:
+def _decide(duel: Duel, table: Table, weights: Array, side: int) -> int:
+    """The side's action, or NONE if it must come from outside."""
     position = duel.position
     count = table.count = rules.legal(position.setup, position.state, side, table.actions)
     style = table.styles[side ^ duel.home]
     if count == 1:
-        duel.chosen[side] = table.actions[0]
-    elif style == OUTSIDE:
-        return False
-    elif style == NETWORK:
-        write_observation(position, side, table, table.signals.units)
-        total = weigh_actions(table.nets[side ^ duel.home], weights, table.signals, table.actions, count, table.odds)
-        submit(duel, side, table.actions[pick(table.odds, count, uniform(duel.choices[side]) * total)])
-    else:
-        submit(duel, side, choose(position, side, style, table.actions, count, duel.choices[side]))
-    return True
+        return int(table.actions[0])
+    if style == OUTSIDE:
+        return NONE
+    duel.decisions += 1
+    if style != NETWORK:
+        return choose(position, side, style, table.actions, count, duel.choices[side])
+    write_observation(position, side, table, table.signals.units)
+    total = weigh_actions(table.nets[side ^ duel.home], weights, table.signals, table.actions, count, table.odds)
+    return int(table.actions[pick(table.odds, count, uniform(duel.choices[side]) * total)])
 
 
 def submit(duel: Duel, side: int, action: int) -> None:
@@ -186,4 +189,4 @@ def write_mask(actions: Array, count: int, mask: Array) -> None:
     for index in range(len(mask)):
         mask[index] = 0
     for index in range(count):
-        mask[np.uint16(actions[index])] = 1
+        mask[actions[index]] = 1

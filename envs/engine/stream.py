@@ -1,5 +1,7 @@
 """Random streams that live inside a record (SplitMix64), so results depend on no batch size or thread."""
 
+import math
+
 import numpy as np
 
 from certamen.envs.engine.records import Array, Record, UInt64
@@ -37,16 +39,27 @@ def between(stream: Stream, low: int, high: int) -> int:
 
 
 def happens(stream: Stream, chance: float) -> bool:
-    return uniform(stream) < chance
+    return bool(np.int64(next_word(stream) >> np.uint64(11)) < math.ceil(chance * 2.0**53))
+
+
+def usually(stream: Stream, chance: float, usual: int, low: int, high: int) -> int:
+    """`usual` with the given chance, or else a number `between` the bounds. It makes the processor no guess."""
+    is_usual, counter = happens(stream, chance), stream.counter
+    other = between(stream, low, high)
+    stream.counter = counter if is_usual else stream.counter
+    return usual if is_usual else other
 
 
 def pick(weights: Array, count: int, point: float) -> int:
     """The index under `point` when the first `count` weights lie end to end. Never one of weight 0."""
     chosen = 0
-    for index in range(count):
-        # A short list is walked to its end, since a guess at where to stop costs the processor more.
-        chosen = index if (point >= 0) & (weights[index] > 0) else chosen
+    for index in range(count - 1):
         point -= weights[index]
+        chosen += point >= 0
+        # A short list is walked to its end, since a guess at where to stop costs the processor more.
         if (count > _SHORT) & (point < 0):
             break
+    if weights[count - 1] <= 0:  # rounding may have carried the point past the last real weight
+        while chosen > 0 and weights[chosen] <= 0:
+            chosen -= 1
     return chosen

@@ -123,12 +123,12 @@ def legal(setup: Setup, state: State, side: int, actions: Array) -> int:
     for hand in range(hands):
         # A whole hand at a time compiles to a few wide stores; the next hand overwrites the excess.
         for step in range(16):
-            actions[np.uint64(hand * width + step)] = first + PER_HAND * hand + step
+            actions[hand * width + step] = first + PER_HAND * hand + step
     return hands * width
 
 
 def chances(setup: Setup, state: State, odds: Array) -> int:
-    die = np.uint64(setup.die)
+    die = setup.die
     for outcome in range(MAX_OUTCOMES):
         odds[outcome] = GAP_ODDS[die, outcome]
     return int(GAP_COUNT[die])

@@ -1,7 +1,8 @@
 """Random struggles, and guesses at what the opposition cannot see, which come from the same stock."""
 
 from certamen.envs.engine.contract import NONE
-from certamen.envs.engine.stream import Stream, between, happens
+from certamen.envs.engine.stream import Stream, between, happens, usually
+from certamen.envs.small_sets import holds
 from certamen.envs.struggle.rules import (
     CASTERS,
     KNOWS_CASTER,
@@ -20,9 +21,9 @@ from certamen.envs.struggle.view import knowledge_of
 
 
 def draw(setup: Setup, stream: Stream, kept: int) -> None:
-    setup.dn = 12 if happens(stream, 0.4) else between(stream, 8, 15)
-    setup.advance_margin = 2 if happens(stream, 0.5) else between(stream, 1, 3)
-    setup.cancel_value = 0.5 if happens(stream, 0.4) else between(stream, 0, 10) / 10
+    setup.dn = usually(stream, 0.4, 12, 8, 15)
+    setup.advance_margin = usually(stream, 0.5, 2, 1, 3)
+    setup.cancel_value = usually(stream, 0.4, 5, 0, 10) / 10
     setup.sorcerer_count = max(between(stream, -1, MAX_SORCERERS), 2)
     spell, caster = setup.spell, setup.duelists[0]
     spell.specialisation = between(stream, 0, len(SPECIALISATIONS) - 1)
@@ -37,10 +38,13 @@ def draw(setup: Setup, stream: Stream, kept: int) -> None:
             _draw_sorcerer(stream, standing, spell.specialisation, sorcerer)
             sorcerer.side = index if index < 2 else between(stream, CASTERS, OPPOSITION)
             sorcerer.line_of_sight = index < 2 or happens(stream, 0.9)
-            if index == 1 and sorcerer.sorcery < 3:
-                sorcerer.specialisations[spell.specialisation] = max(sorcerer.specialisations[spell.specialisation], 1)
+    if kept != 1:
+        rival = setup.duelists[1]
+        rival.specialisations[spell.specialisation] = max(
+            rival.specialisations[spell.specialisation], rival.sorcery < 3
+        )
     spell.base_willpower = min(spell.base_willpower, caster.willpower)
-    spell.needs_focus = spell.needs_focus and caster.focus > 0
+    spell.needs_focus = spell.needs_focus & (caster.focus > 0)
     spell.already_cast = spell.duration > 0 and happens(stream, 0.2)
 
 
@@ -61,7 +65,7 @@ def imagine(setup: Setup, state: State, side: int, stream: Stream) -> None:
     state.willpower[0], state.focus[0] = max(caster.willpower, spell.base_willpower), caster.focus
     if state.cast and state.holder == 0:
         state.focus[0] = max(caster.focus, int(spell.needs_focus))
-    if state.cast and not state.joined[0]:
+    if state.cast and not holds(state.joined, 0):
         state.willpower[0] = 0
     if knowledge < KNOWS_SPELL:
         state.was_opposed = False
@@ -91,7 +95,8 @@ def _fitting_specialisation(setup: Setup, state: State, stream: Stream) -> int:
 def _draw_spell(stream: Stream, spell: Spell) -> None:
     spell.base_willpower = between(stream, 1, 4)
     spell.needs_focus = happens(stream, 0.6)
-    spell.casting_time = 6 * (between(stream, 11, 16) if happens(stream, 0.2) else between(stream, 1, 10))
+    slow = happens(stream, 0.2)
+    spell.casting_time = 6 * between(stream, 11 if slow else 1, 16 if slow else 10)
     spell.duration = between(stream, 0, 8)
 
 

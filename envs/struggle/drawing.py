@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from certamen.envs import small_sets
 from certamen.envs.drawing import DANGER, FELT, GOLD, INK, LINE, MIDDLE, MUTED, SIDE_COLOURS, Canvas
 from certamen.envs.story import Event
 from certamen.envs.struggle import rules
@@ -64,7 +65,7 @@ def _draw_sorcerer(
     sheet, name = story.setup.duelists[index], story.sorcerer(index)
     colour, roomy, right = SIDE_COLOURS[sheet.side], height > 60, left + _PLATE_WIDTH - 12
     first, second = (top + 0.29 * height, top + 0.7 * height) if roomy else (top + height / 2,) * 2
-    joined = state.joined[index]
+    joined = small_sets.holds(state.joined, index)
     canvas.box(
         left, top, _PLATE_WIDTH, height, stroke=colour if joined else LINE, stroke_dasharray="none" if joined else "4 5"
     )

@@ -8,6 +8,7 @@ import numpy as np
 from certamen.envs.actions import Actions
 from certamen.envs.engine.contract import CHANCE, NOBODY, NONE
 from certamen.envs.engine.records import Array, Flag, Float64, Int8, Int16, Record
+from certamen.envs.small_sets import holds, least, positive, size
 
 SIDES = ("caster", "opposition")
 CASTERS, OPPOSITION = range(2)
@@ -39,8 +40,8 @@ MAX_OUTCOMES = ALL_DICE + 1
 
 
 def dice_for(aptitude: int) -> int:
-    size = abs(aptitude)
-    return 4 if size == 0 else 5 if size <= 2 else 6 if size <= 5 else 7
+    extent = abs(aptitude)
+    return 4 if extent == 0 else 5 if extent <= 2 else 6 if extent <= 5 else 7
 
 
 def _binomial(dice: int, dn: int) -> Array:
@@ -60,8 +61,12 @@ ROLL_ODDS = np.array([[_roll_odds(aptitude, max(dn, 1)) for dn in range(21)] for
 REROLL_ODDS = np.array(
     [[np.pad(_binomial(ALL_DICE - have, max(dn, 1)), (have, 0)) for dn in range(21)] for have in range(ALL_DICE)]
 )
-# Dividing is slow. Averages are nudged up, so that a whole one is not rounded down.
-_SHARES = 1 / np.maximum(np.arange(MAX_SORCERERS + 1), 1)
+_LEAST_TOTAL = 2 * MIN_APTITUDE * MAX_SORCERERS
+# By the number of sorcerers, then their total aptitude less the least. Looking it up is quicker than dividing.
+_AVERAGES = np.int8(
+    np.arange(_LEAST_TOTAL, 2 * MAX_APTITUDE * MAX_SORCERERS + 1) // np.arange(MAX_SORCERERS + 1).clip(1)[:, None]
+)
+_WILLPOWER_LOST = np.array([0, 0, 0, 0, 1, 3])  # by the other side's successes
 
 
 class Sorcerer(Record):
@@ -95,13 +100,15 @@ class Setup(Record):
     # Derived.
     early_moments: Int16
     knowledge: Int8  # the opposition's: 0, KNOWS_SPELL or KNOWS_CASTER
+    members: Annotated[list[Int8], 2]  # by side, a set of sorcerers
+    sensing: Int8  # likewise a set
 
 
 class State(Record):
     moments: Int16  # before the cast, early moments to go; after it, moments that the spell still lasts
     willpower: Annotated[list[Int8], MAX_SORCERERS]
     focus: Annotated[list[Int8], MAX_SORCERERS]
-    joined: Annotated[list[Flag], MAX_SORCERERS]
+    joined: Int8  # a set of sorcerers
     hindered: Annotated[list[Int8], 2]
     successes: Annotated[list[Int8], 2]
     holder: Int8
@@ -114,21 +121,23 @@ class State(Record):
 
 
 def derive(setup: Setup) -> None:
-    setup.knowledge = 0
+    setup.knowledge = setup.members[CASTERS] = setup.members[OPPOSITION] = setup.sensing = 0
     for index in range(setup.sorcerer_count):
         sorcerer = setup.duelists[index]
         special = sorcerer.specialisations[setup.spell.specialisation]
         sorcerer.aptitude = sorcerer.sorcery + special
-        sorcerer.senses = index == 0 or (sorcerer.line_of_sight and (special >= 1 or sorcerer.sorcery >= 3))
-        if sorcerer.side == OPPOSITION and sorcerer.senses and sorcerer.willpower > 0:
-            setup.knowledge = max(setup.knowledge, min(sorcerer.focus, KNOWS_CASTER))
+        sorcerer.senses = (index == 0) | (sorcerer.line_of_sight & ((special >= 1) | (sorcerer.sorcery >= 3)))
+        setup.members[sorcerer.side] |= 1 << index
+        setup.sensing |= int(sorcerer.senses) << index
+        studies = (sorcerer.side == OPPOSITION) & sorcerer.senses & (sorcerer.willpower > 0)
+        setup.knowledge = max(setup.knowledge, min(sorcerer.focus, KNOWS_CASTER) * studies)
     setup.early_moments = 0 if setup.spell.casting_time <= 60 else (setup.spell.casting_time + 5) // 6 - 1
 
 
 def start(setup: Setup, state: State) -> None:
     for index in range(setup.sorcerer_count):
         state.willpower[index], state.focus[index] = setup.duelists[index].willpower, setup.duelists[index].focus
-    state.joined[0] = True
+    state.joined = 1  # the caster
     state.cast = setup.spell.already_cast
     state.moments = setup.spell.duration if state.cast else setup.early_moments
     state.phase = NEW_MOMENT
@@ -161,7 +170,7 @@ def act(setup: Setup, state: State, side: int, action: int) -> None:
         state.focus[state.sorcerer] -= 1
         state.phase, state.sorcerer = REROLL, 0
     elif action <= HOLD:
-        state.joined[state.sorcerer] |= action == JOIN
+        state.joined |= int(action == JOIN) << state.sorcerer
         state.sorcerer += 1
     elif action == RESTART:
         state.phase = NEW_MOMENT
@@ -207,23 +216,16 @@ def holding_side(setup: Setup, state: State) -> int:
     return int(setup.duelists[state.holder].side)
 
 
-def takes_part(setup: Setup, state: State, index: int, side: int) -> bool:
-    return state.joined[index] & (setup.duelists[index].side == side)
-
-
 def participants(setup: Setup, state: State, side: int) -> int:
-    count = 0
-    for index in range(MAX_SORCERERS):
-        count += takes_part(setup, state, index, side)
-    return count
+    """The set of the side's sorcerers who are in the struggle."""
+    return state.joined & setup.members[side]
 
 
 def aptitude_of(setup: Setup, state: State, side: int) -> int:
-    total = count = 0
+    inside, total = participants(setup, state, side), 0
     for index in range(MAX_SORCERERS):
-        inside = takes_part(setup, state, index, side)
-        total, count = total + setup.duelists[index].aptitude * inside, count + inside
-    return math.floor(total * _SHARES[count] + 0.01)  # type: ignore[no-any-return]
+        total += setup.duelists[index].aptitude * holds(inside, index)
+    return int(_AVERAGES[size(inside), total - _LEAST_TOTAL])
 
 
 def dn_of(setup: Setup, state: State, side: int) -> int:
@@ -255,22 +257,20 @@ def _begin_step(state: State, phase: int, side: int) -> None:
 
 
 def _begin_moment(setup: Setup, state: State) -> None:
-    for index in range(MAX_SORCERERS):
-        state.joined[index] &= (state.willpower[index] > 0) | (index == state.holder)
+    state.joined &= positive(state.willpower) | 1 << state.holder
     _begin_step(state, MAY_JOIN, 1 - holding_side(setup, state))
-    state.was_opposed = not state.cast and state.moments > 0 and participants(setup, state, OPPOSITION) > 0
+    state.was_opposed = (not state.cast) & (state.moments > 0) & (participants(setup, state, OPPOSITION) > 0)
 
 
 def _find_decider(setup: Setup, state: State) -> bool:
-    for index in range(state.sorcerer, setup.sorcerer_count):
-        if state.phase == MAY_JOIN:
-            asked = setup.duelists[index].senses and state.willpower[index] > 0 and not state.joined[index]
-        else:
-            asked = state.joined[index] and state.focus[index] > 0 and state.successes[state.side] < ALL_DICE
-        if asked and setup.duelists[index].side == state.side:
-            state.sorcerer = index
-            return True
-    return False
+    if state.phase == MAY_JOIN:
+        asked = setup.sensing & positive(state.willpower) & ~state.joined
+    else:
+        asked = state.joined & positive(state.focus) * (state.successes[state.side] < ALL_DICE)
+    asked &= setup.members[state.side] & -1 << state.sorcerer
+    if asked:
+        state.sorcerer = least(asked)
+    return asked != 0
 
 
 def _after_joining(setup: Setup, state: State) -> None:
@@ -291,7 +291,7 @@ def _after_joining(setup: Setup, state: State) -> None:
 def _complications(setup: Setup, state: State) -> None:
     for index in range(MAX_SORCERERS):
         against = state.successes[1 - setup.duelists[index].side]
-        loss = (3 if against == 5 else 1 if against == 4 else 0) * state.joined[index]
+        loss = _WILLPOWER_LOST[against] * holds(state.joined, index)
         state.willpower[index] = max(state.willpower[index] - loss, 0)
 
 
@@ -326,7 +326,7 @@ def _decide(setup: Setup, state: State, advancing: int, opposed: bool) -> None:
 def _most_focused(setup: Setup, state: State, side: int) -> int:
     best = NONE
     for index in range(setup.sorcerer_count):
-        if takes_part(setup, state, index, side) and (best == NONE or state.focus[index] > state.focus[best]):
+        if holds(participants(setup, state, side), index) and (best == NONE or state.focus[index] > state.focus[best]):
             best = index
     return best
 

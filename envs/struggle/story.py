@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 from certamen.envs.dice import Dice, Throw, shown
 from certamen.envs.engine.contract import CHANCE, NONE
 from certamen.envs.engine.records import copied
+from certamen.envs.small_sets import holds
 from certamen.envs.story import Card, Event, Parts, Story, counted, listed, percent, successes
 from certamen.envs.struggle import rules
 from certamen.envs.struggle.rules import CASTERS, KNOWS_CASTER, KNOWS_SPELL, Setup, State
@@ -120,7 +121,7 @@ class StruggleStory(Story):
         """Sorcerers with no specialisation have the same aptitude for every spell."""
         if side == CASTERS:
             return self.knowledge >= KNOWS_CASTER
-        joined = (self.document.duelists[index] for index in self.members(side) if state.joined[index])
+        joined = (self.document.duelists[index] for index in self.members(side) if holds(state.joined, index))
         return self.knowledge >= KNOWS_SPELL or not any(sheet.specialisations for sheet in joined)
 
     def hides_move(self, event: Event) -> bool:
@@ -165,7 +166,7 @@ class StruggleStory(Story):
             lines.append("The cast is delayed for a moment.")
         elif after.holder != before.holder:
             lines.append(f"{self.sorcerer(after.holder)} takes hold of {self.spell}.")
-        dropped = [index for index in range(self.setup.sorcerer_count) if before.joined[index] > after.joined[index]]
+        dropped = [index for index in range(self.setup.sorcerer_count) if holds(before.joined & ~after.joined, index)]
         return lines + [f"{self.sorcerer(index)} has no Willpower left, and drops out." for index in dropped]
 
     def _delayed(self, event: Event) -> bool:
@@ -188,7 +189,11 @@ class StruggleStory(Story):
             side = self.setup.duelists[index].side
             notes = [
                 rules.SIDES[side],
-                "holds the spell" if index == state.holder else "in the struggle" if state.joined[index] else "outside",
+                "holds the spell"
+                if index == state.holder
+                else "in the struggle"
+                if holds(state.joined, index)
+                else "outside",
             ]
             if index or self.knowledge >= KNOWS_CASTER:
                 notes += [f"{state.willpower[index]} Willpower", f"{state.focus[index]} focus"]
@@ -242,7 +247,7 @@ class StruggleStory(Story):
         part, dn = next(iter(parts)), rules.dn_of(self.setup, state, side)
         if part == "join":
             trial = copied(state)
-            trial.joined[state.sorcerer] = True
+            trial.joined |= 1 << state.sorcerer
             if not self._knows_aptitude(trial, side):
                 return f"Your side rolls against DN {dn}. There is no leaving."
             aptitude = rules.aptitude_of(self.setup, trial, side)

@@ -3,6 +3,7 @@
 from typing import Annotated
 
 from certamen.envs.engine.records import Record
+from certamen.envs.small_sets import holds, size
 from certamen.envs.struggle.rules import (
     ALL_DICE,
     CASTERS,
@@ -80,23 +81,23 @@ def observe(setup: Setup, state: State, side: int, view: View) -> None:
     view.opposition = side
     for who in range(2):
         _observe_side(setup, state, side ^ who, knowledge, view.foe if who else view.me)
-    asked = state.phase < ROLL and state.side == side
+    asked = (state.phase < ROLL) & (state.side == side)
     for index in range(setup.sorcerer_count):
         _observe_sorcerer(setup, state, index, side, knowledge, view.sorcerers[index])
-        view.sorcerers[index].decides = asked and index == state.sorcerer
+        view.sorcerers[index].decides = asked & (index == state.sorcerer)
     view.holder = view.sorcerers[state.holder]
     if asked:
         view.phase[state.phase] = 1
         view.decider = view.sorcerers[state.sorcerer]
-        view.last_word = state.phase == MAY_SPEND and state.second
+        view.last_word = (state.phase == MAY_SPEND) & state.second
     view.lead = state.successes[side] - state.successes[1 - side]
     view.cast = state.cast
     view.knows_caster = knowledge >= KNOWS_CASTER
     if knowledge >= KNOWS_SPELL:
         view.knows_spell = 1
-        view.early = not state.cast and state.moments > 0
-        view.early_left = 0 if state.cast else state.moments
-        view.early_moments = 0 if state.cast else setup.early_moments
+        view.early = (not state.cast) & (state.moments > 0)
+        view.early_left = state.moments * (not state.cast)
+        view.early_moments = setup.early_moments * (not state.cast)
         view.duration = state.moments if state.cast else setup.spell.duration
         view.cost = setup.spell.base_willpower
         view.needs_focus = setup.spell.needs_focus
@@ -107,21 +108,26 @@ def observe(setup: Setup, state: State, side: int, view: View) -> None:
 
 def _observe_side(setup: Setup, state: State, side: int, knowledge: int, view: SideView) -> None:
     view.holds = holding_side(setup, state) == side
-    view.participants = participants(setup, state, side)
-    if knowledge >= (KNOWS_CASTER if side == CASTERS else KNOWS_SPELL):
-        view.aptitude = aptitude_of(setup, state, side)
-    for index in range(int(knowledge < KNOWS_CASTER), setup.sorcerer_count):
-        view.focus += state.focus[index] * (state.joined[index] & (setup.duelists[index].side == side))
+    inside, focus = participants(setup, state, side), 0
+    view.participants = size(inside)
+    view.aptitude = aptitude_of(setup, state, side) * (knowledge >= (KNOWS_CASTER if side == CASTERS else KNOWS_SPELL))
+    for index in range(MAX_SORCERERS):
+        focus += state.focus[index] * holds(inside, index) * _is_known(index, knowledge)
+    view.focus = focus
     view.hindered = state.hindered[side]
     view.successes = state.successes[side]
 
 
 def _observe_sorcerer(setup: Setup, state: State, index: int, side: int, knowledge: int, view: SorcererView) -> None:
     sorcerer = setup.duelists[index]
-    view.friend = 1 if sorcerer.side == side else -1
-    view.joined = state.joined[index]
-    view.detects = sorcerer.senses and (knowledge >= KNOWS_SPELL or sorcerer.side == side or index == 0)
-    if index > 0 or knowledge >= KNOWS_CASTER:
-        view.aptitude = sorcerer.aptitude if knowledge >= KNOWS_SPELL else sorcerer.sorcery
-        view.willpower = state.willpower[index]
-        view.focus = state.focus[index]
+    friend, known = sorcerer.side == side, _is_known(index, knowledge)
+    view.friend = 2 * friend - 1
+    view.joined = holds(state.joined, index)
+    view.detects = sorcerer.senses & ((knowledge >= KNOWS_SPELL) | friend | (index == 0))
+    view.aptitude = known * (sorcerer.aptitude if knowledge >= KNOWS_SPELL else sorcerer.sorcery)
+    view.willpower = known * state.willpower[index]
+    view.focus = known * state.focus[index]
+
+
+def _is_known(index: int, knowledge: int) -> bool:
+    return (index > 0) | (knowledge >= KNOWS_CASTER)
