@@ -13,7 +13,7 @@ from certamen.envs.actions import Actions
 from certamen.envs.engine.compiler import Compiler, Function
 from certamen.envs.engine.contract import OPTIONAL, REQUIRED, Rules
 from certamen.envs.engine.duel import Duel, Position, Table
-from certamen.envs.engine.records import Array, dtype_of
+from certamen.envs.engine.records import Array, aligned_copy, dtype_of
 from certamen.envs.errors import CertamenError
 from certamen.envs.registry import find_ruleset
 from certamen.envs.view import Layout
@@ -124,15 +124,14 @@ class Ruleset:
         return self.dtype(Duel)
 
     @cached_property
-    def _blank_table(self) -> tuple[bytes, np.dtype[Any]]:
+    def _blank_table(self) -> Array:
         table = np.zeros(1, self.dtype(Table))
         table["scale"] = self.layout.scale
-        return table.tobytes(), table.dtype
+        return table
 
     def new_table(self) -> Array:
         """An array of one `Table`, as the kernels take it."""
-        content, dtype = self._blank_table
-        return np.frombuffer(bytearray(content), dtype)
+        return aligned_copy(self._blank_table)
 
     def positions(self, setup: Any, state: Any, side: int = 0) -> Array:
         """An array of one `Position`, as the kernels take it, from records of plain Python."""

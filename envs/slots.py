@@ -1,29 +1,31 @@
 """A learner's seat in a batch of duels: the one core under the Gymnasium, vector and SB3 environments."""
 
 from collections.abc import Callable
-from typing import Any
+from functools import cached_property
+from typing import Any, NamedTuple
 
 import numpy as np
 from gymnasium import spaces
 
 from certamen.envs.engine.batch import Batch
-from certamen.envs.engine.compiler import kernel
+from certamen.envs.engine.compiler import unchecked
 from certamen.envs.engine.contract import NONE
 from certamen.envs.engine.decisions import Agent, Decisions
 from certamen.envs.engine.duel import PAUSED
 from certamen.envs.engine.env_kernels import (
     DEALING,
     DISABLED,
-    READY,
     RESET,
     RESUME,
+    SAME_STEP,
     STEP,
     Report,
     Settings,
-    first_refused,
+    accept_actions,
+    copy_out,
     run_slots,
 )
-from certamen.envs.engine.records import Array, dtype_of
+from certamen.envs.engine.records import Array, aligned_copy, dtype_of
 from certamen.envs.errors import ActionError, CertamenError, quoted
 from certamen.envs.ruleset import Ruleset
 from certamen.envs.scenario import Scenario
@@ -47,6 +49,16 @@ def observation_space(ruleset: Ruleset) -> spaces.Box:
 
 def action_space(ruleset: Ruleset) -> spaces.Discrete[np.int64]:
     return spaces.Discrete(len(ruleset.actions))
+
+
+class News(NamedTuple):
+    """What a step came to, in arrays that the caller may keep."""
+
+    masks: Array
+    rewards: Array
+    terminated: Array
+    truncated: Array
+    sides: Array
 
 
 class Slots:
@@ -73,6 +85,7 @@ class Slots:
         self.autoreset = autoreset
         self.settings = np.zeros(1, dtype_of(Settings))
         self.settings["autoreset"], self.settings["replace_illegal"] = autoreset, on_illegal == "random"
+        self.settings["refuse_illegal"] = self.strict
         self.max_steps = max_steps
         self.actions = np.zeros(size, np.int64)
         self.masks = np.zeros((size, len(self.ruleset.actions)), np.int8)
@@ -86,7 +99,9 @@ class Slots:
         self._bind()
 
     def __getstate__(self) -> dict[str, Any]:
-        return {name: value for name, value in vars(self).items() if name != "kernel"}
+        return {
+            name: value for name, value in vars(self).items() if name not in ("kernel", "_accept_actions", "_copy_out")
+        }
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state)
@@ -96,6 +111,14 @@ class Slots:
         observations = self.new_observations()
         arguments = self.arguments(observations, observations)
         self.kernel = self.ruleset.compiler.unchecked(run_slots, STEP, *arguments)
+
+    @cached_property
+    def _accept_actions(self) -> Callable[..., int]:
+        return unchecked(accept_actions, self.actions, self.actions, self.masks, self.reports, self.settings)
+
+    @cached_property
+    def _copy_out(self) -> Callable[..., None]:
+        return unchecked(copy_out, self.masks, self.reports, *self.new_news())
 
     @property
     def max_steps(self) -> int | None:
@@ -122,6 +145,11 @@ class Slots:
     def new_observations(self) -> Array:
         return np.empty((len(self.masks), len(self.ruleset.layout)), np.float32)
 
+    def new_news(self) -> News:
+        size = len(self.masks)
+        flags = np.empty(size, np.bool_), np.empty(size, np.bool_)
+        return News(np.empty_like(self.masks), np.empty(size), *flags, np.empty(size, np.int64))
+
     def reset(self) -> Array:
         observations = self.new_observations()
         self.run(RESET, observations, observations)
@@ -139,16 +167,27 @@ class Slots:
         self.started = True
         return observations
 
-    def step(self, actions: Any) -> tuple[Array, Array, int]:
-        """The observations; those of duels that ended and were reset in this step; and how many slots have news."""
-        self._accept(actions)
-        observations, final_observations = self.new_observations(), self.new_observations()
-        return observations, final_observations, self.run(STEP, observations, final_observations)
+    def step(self, actions: Any, news: News | None = None) -> tuple[Array, Array, int]:
+        """The observations; those of duels that ended and were reset in this step; and how many slots have news.
 
-    def run(self, command: int, observations: Array, final_observations: Array) -> int:
+        It also fills `news`, if that is given.
+        """
+        self._accept(actions)
+        observations = self.new_observations()
+        final_observations = self.new_observations() if self.autoreset == SAME_STEP else observations
+        return observations, final_observations, self.run(STEP, observations, final_observations, news)
+
+    def run(self, command: int, observations: Array, final_observations: Array, news: News | None = None) -> int:
         arguments = self.arguments(observations, final_observations)
-        notable = self.kernel(command, *arguments) if self._threads == 1 else self._run_threads(command, *arguments)
-        return self.finish(observations, final_observations) if notable < 0 else notable
+        if self._threads == 1:
+            notable = self.kernel(command, *arguments)
+        elif (notable := self._run_threads(command, news, *arguments)) >= 0:
+            return notable
+        if notable < 0:
+            notable = self.finish(observations, final_observations)
+        if news:
+            self._copy_out(self.masks, self.reports, *news)
+        return notable
 
     def finish(self, observations: Array, final_observations: Array) -> int:
         """Serve the slots that wait for Python, until none does."""
@@ -183,12 +222,12 @@ class Slots:
             raise ActionError(
                 f"step takes {len(self.actions)} whole numbers, not {actions.dtype} of shape {actions.shape}"
             )
-        live = self.batch.duels["stage"] == READY
-        if not self.started or (self.autoreset == DISABLED and not live.all()):
-            raise self.refusal(int(live.argmin()), None, False)
-        self.actions[:] = actions
-        if (row := kernel(first_refused)(self.actions, self.masks, live, self.strict)) != NONE:
-            raise self.refusal(row, int(actions[row]), True)
+        if not self.started:
+            raise self.refusal(0, None, False)
+        whole = np.ascontiguousarray(actions, np.int64)
+        if (row := self._accept_actions(whole, self.actions, self.masks, self.reports, self.settings)) != NONE:
+            ended = self.reports["terminated"][row] or self.reports["truncated"][row]
+            raise self.refusal(row, int(actions[row]), not (ended and self.autoreset == DISABLED))
 
     def arguments(self, observations: Array, final_observations: Array) -> tuple[Array, ...]:
         batch = self.batch
@@ -205,13 +244,23 @@ class Slots:
         )
 
     def _run_threads(
-        self, command: int, duels: Array, table: Array, weights: Array, settings: Array, *by_slot: Array
+        self,
+        command: int,
+        news: News | None,
+        duels: Array,
+        table: Array,
+        weights: Array,
+        settings: Array,
+        *by_slot: Array,
     ) -> int:
         def run_share(low: int, high: int) -> int:
-            own_table = np.frombuffer(bytearray(table.tobytes()), table.dtype)
-            return self.kernel(
-                command, duels[low:high], own_table, weights, settings, *(array[low:high] for array in by_slot)
-            )
+            own_table = aligned_copy(table)
+            shares = [array[low:high] for array in by_slot]
+            copied = [array[low:high] for array in (self.masks, self.reports, *news)] if news else []
+            notable = self.kernel(command, duels[low:high], own_table, weights, settings, *shares)
+            if news:
+                self._copy_out(*copied)
+            return notable
 
         answers = in_shares(run_share, len(duels), self._threads)
         return -1 if min(answers) < 0 else sum(answers)

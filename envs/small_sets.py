@@ -4,10 +4,10 @@ import numpy as np
 
 from certamen.envs.engine.records import Array
 
-_LARGEST, _LANES = 10, 16
+_LARGEST, _SIZE, _LANES = 10, 15, 16
 _HOLDS = np.arange(2 << _LARGEST)[:, None] >> np.arange(_LANES) & 1
 _MEMBERS = np.argsort(1 - _HOLDS, axis=1, kind="stable").astype(np.int8)
-_SIZES = _HOLDS.sum(axis=1).astype(np.int8)
+_MEMBERS[:, _SIZE] = _HOLDS.sum(axis=1)  # beside the members, so that both come from memory together
 
 
 def positive(values: list[int] | list[bool]) -> int:
@@ -24,7 +24,7 @@ def holds(members: int, number: int) -> int:
 
 
 def size(members: int) -> int:
-    return int(_SIZES[members])
+    return int(_MEMBERS[members, _SIZE])
 
 
 def least(members: int) -> int:

@@ -58,27 +58,21 @@ class DuelVectorEnv(LearnerSeat, VectorEnv[Array, Array, Array]):
                 raise CertamenError(f"a list of seeds must have {self.num_envs} entries, not {len(seed)}")
             seeded = rows & np.array([each is not None for each in seed])
             self.slots.batch.seed(np.array([int(each or 0) % 2**64 for each in seed], np.uint64)[seeded], seeded)
-        if rows.all():
-            return self.slots.reset(), self._info()
-        observations = self.slots.reset_some(rows)
-        return observations, _only(rows, self._info())
+        observations = self.slots.reset() if rows.all() else self.slots.reset_some(rows)
+        info = self._info(self.slots.masks.copy(), self.slots.reports["side"].astype(np.int64))
+        return observations, _only(rows, info)
 
     def step(self, actions: Array) -> tuple[Array, Array, Array, Array, dict[str, Any]]:
-        observations, final_observations, notable = self.slots.step(actions)
-        reports = self.slots.reports
-        terminated, truncated = reports["terminated"].copy(), reports["truncated"].copy()
-        info = self._info()
+        masks, rewards, terminated, truncated, sides = news = self.slots.new_news()
+        observations, final_observations, notable = self.slots.step(actions, news)
+        info = self._info(masks, sides)
         if notable:
             self._add_news(info, terminated, truncated, final_observations)
-        return observations, reports["result"]["earned"].copy(), terminated, truncated, info
+        return observations, rewards, terminated, truncated, info
 
-    def _info(self) -> dict[str, Any]:
-        return {
-            "action_mask": self.slots.masks.copy(),
-            "_action_mask": self._everyone.copy(),
-            "side": self.slots.reports["side"].astype(np.int64),
-            "_side": self._everyone.copy(),
-        }
+    def _info(self, masks: Array, sides: Array) -> dict[str, Any]:
+        everyone = self._everyone
+        return {"action_mask": masks, "_action_mask": everyone.copy(), "side": sides, "_side": everyone.copy()}
 
     def _add_news(self, info: dict[str, Any], terminated: Array, truncated: Array, final_observations: Array) -> None:
         reports = self.slots.reports
@@ -96,11 +90,11 @@ class DuelVectorEnv(LearnerSeat, VectorEnv[Array, Array, Array]):
         _flag(info, "illegal_action", illegal)
         if len(rows := terminated.nonzero()[0]):
             ending["outcome"], ending["_outcome"] = np.empty(self.num_envs, object), terminated.copy()
-            ending["outcome"][rows] = OUTCOMES[reports["result"]["outcome"][rows]]
+            ending["outcome"][rows] = OUTCOMES.take(reports["result"]["outcome"][rows])
 
 
 def _flag(info: dict[str, Any], key: str, flags: Array) -> None:
-    if flags.any():
+    if np.count_nonzero(flags):
         info[key], info[f"_{key}"] = flags, flags.copy()
 
 

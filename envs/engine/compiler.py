@@ -32,6 +32,12 @@ def reassociated(function: Function) -> Function:
     return function
 
 
+def separate_arguments(function: Function) -> Function:
+    """Promise the compiler that no two of this function's arguments overlap."""
+    vars(function)["has_separate_arguments"] = True
+    return function
+
+
 class _Copy(NamedTuple):
     value: Any
     fingerprint: str
@@ -88,7 +94,8 @@ class Compiler:
             # Our own code gives no negative index but a constant one. A user's ruleset may.
             "counts_from_start": function.__module__.startswith("certamen."),
             # The engine never hands the rules two arguments that overlap.
-            "has_separate_arguments": any(function is bound for bound in vars(self._rules).values()),
+            "has_separate_arguments": hasattr(function, "has_separate_arguments")
+            or any(function is bound for bound in vars(self._rules).values()),
         }
         fingerprint = _digest(
             self._salt,

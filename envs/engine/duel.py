@@ -46,6 +46,7 @@ class Duel(Record):
 class Table(Record):
     """Settings that a batch shares, and one thread's scratch space."""
 
+    signals: Signals  # first, to start on a cache line
     styles: Annotated[list[Int16], 2]  # by seat
     tracing: Flag
     last_mover: Int8
@@ -58,7 +59,6 @@ class Table(Record):
     seen_floats: Annotated[list[Float32], "view_floats", OVERLAY]
     scale: Annotated[list[Float32], "view_floats"]
     nets: Annotated[list[Net], 2]  # by seat
-    signals: Signals
 
 
 class Result(Record):

@@ -1,7 +1,5 @@
 """The kernel behind every environment. The learner has seat 0; illegal moves, endings and resets are handled here."""
 
-import numpy as np
-
 from certamen.envs.engine.contract import NOBODY, NONE, WAIT, rules
 from certamen.envs.engine.duel import (
     UNIFORM,
@@ -30,6 +28,7 @@ class Settings(Record):
     max_steps: Int64
     autoreset: Int8
     replace_illegal: Flag
+    refuse_illegal: Flag
 
 
 class Report(Record):
@@ -117,11 +116,27 @@ def _check_ending(duel: Duel, limits: Settings, report: Report) -> bool:
     return report.terminated or report.truncated
 
 
-def first_refused(actions: Array, masks: Array, live: Array, strict: bool) -> int:
-    """The first slot whose action is out of range or, if `strict` and the slot is live, illegal. Or NONE."""
-    for row in range(len(actions)):
-        if np.uint64(actions[row]) >= np.uint64(masks.shape[1]) or (
-            strict and live[row] and not masks[row, actions[row]]
-        ):
+def accept_actions(given: Array, actions: Array, masks: Array, reports: Array, settings: Array) -> int:
+    """Copy `given` to `actions`, and return NONE; or return the first slot that cannot take its action."""
+    limits = settings[0]
+    for row in range(len(given)):
+        action = actions[row] = given[row]
+        ended = (limits.autoreset != SAME_STEP) & (reports[row].terminated | reports[row].truncated)
+        if (not 0 <= action < masks.shape[1]) | (ended & (limits.autoreset == DISABLED)):
+            return row
+        if limits.refuse_illegal and not ended and not masks[row, action]:
             return row
     return NONE
+
+
+def copy_out(
+    masks: Array, reports: Array, shown: Array, rewards: Array, terminated: Array, truncated: Array, sides: Array
+) -> None:
+    """The masks and reports as the separate arrays that Gymnasium hands out."""
+    for row in range(len(reports)):
+        report = reports[row]
+        rewards[row], sides[row] = report.result.earned, report.side
+        terminated[row], truncated[row] = report.terminated, report.truncated
+    source, target = masks.flat, shown.flat
+    for index in range(masks.size):
+        target[index] = source[index]

@@ -10,11 +10,12 @@ from typing import Annotated, Any, Literal, NamedTuple
 
 import numpy as np
 
-from certamen.envs.engine.compiler import reassociated
-from certamen.envs.engine.records import Array, Flag, Float32, Int16, Int64, Record
+from certamen.envs.engine.compiler import reassociated, separate_arguments
+from certamen.envs.engine.records import CACHE_LINE, Array, Flag, Float32, Int16, Int64, Record, aligned_copy
+from certamen.envs.small_sets import list_actions
 
 MAX_DEPTH, MAX_WIDTH = 10, 1024
-_AT_ONCE = 6
+_AT_ONCE, _GROUP = 4, 8
 
 Activation = Literal["relu", "tanh"]
 
@@ -48,9 +49,9 @@ class Net(Record):
 
 
 class Signals(Record):
-    units: Annotated[list[Float32], MAX_WIDTH]  # the inputs, then each hidden layer in turn
-    strengths: Annotated[list[Float32], MAX_WIDTH + _AT_ONCE]
-    sources: Annotated[list[Int16], MAX_WIDTH + _AT_ONCE]
+    sums: Annotated[list[Float32], MAX_WIDTH]
+    units: Annotated[list[Float32], MAX_WIDTH + _GROUP]  # the inputs, then each hidden layer in turn
+    sources: Annotated[list[Int16], MAX_WIDTH + 16]  # the units that are not 0
 
 
 def lay_out(networks: Sequence[Network | None], nets: Any) -> Array:
@@ -63,60 +64,63 @@ def lay_out(networks: Sequence[Network | None], nets: Any) -> Array:
             for depth, (weight, bias) in enumerate(network.layers):
                 net.starts[depth], net.inputs[depth], net.outputs[depth] = sum(map(len, parts)), *weight.shape
                 parts += [bias, (weight.T if depth == net.depth - 1 else weight).ravel()]
-    return np.concatenate(parts, dtype=np.float32)
+                parts.append(np.zeros(-sum(map(len, parts)) % (CACHE_LINE // 4), np.float32))
+    return aligned_copy(np.concatenate(parts, dtype=np.float32))
 
 
 def run_hidden_layers(net: Net, weights: Array, signals: Signals) -> None:
-    units = signals.units
+    units, sums = signals.units, signals.sums
     for depth in range(net.depth - 1):
-        start, width, count = net.starts[depth], net.outputs[depth], 0
-        for index in range(net.inputs[depth]):
-            signals.strengths[np.uint64(count)], signals.sources[np.uint64(count)] = units[index], index
-            count += units[index] != 0
-        for index in range(count, count + _AT_ONCE):
-            signals.strengths[index], signals.sources[index] = 0.0, 0
+        start, width = net.starts[depth], net.outputs[depth]
+        count = _list_sources(units, net.inputs[depth], signals.sources)
         for unit in range(width):
-            units[unit] = weights[np.uint64(start + unit)]
+            sums[unit] = weights[start + unit]
         for first in range(0, count, _AT_ONCE):
-            _add_rows(weights, start + width, width, signals, first)
+            _add_rows(weights, start + width, width, units, signals.sources, first, sums)
         if net.tanh:
             for unit in range(width):
-                units[unit] = math.tanh(units[unit])
+                units[unit] = math.tanh(sums[unit])
         else:
             for unit in range(width):
-                units[unit] = units[unit] if units[unit] > 0 else np.float32(0)  # type: ignore[assignment]
+                units[unit] = sums[unit] if sums[unit] > 0 else np.float32(0)  # type: ignore[assignment]
 
 
+@separate_arguments
+def _list_sources(units: Array, size: int, sources: Array) -> int:
+    """List the units that are not 0, and return how many there are. The list runs on with one that is 0."""
+    count = 0
+    for lane in range(_GROUP):
+        units[size + lane] = 0.0
+    for first in range(0, size, _GROUP):
+        active = np.uint8(0)
+        for lane in range(_GROUP):
+            active = np.uint8(active | np.uint8(units[first + lane] != 0) << np.uint8(lane))
+        count = list_actions(active, first, sources, count)
+    for place in range(_AT_ONCE):
+        sources[count + place] = size
+    return count
+
+
+@separate_arguments
 @reassociated
-def _add_rows(weights: Array, start: int, width: int, signals: Signals, first: int) -> None:
+def _add_rows(weights: Array, start: int, width: int, units: Array, sources: Array, first: int, sums: Array) -> None:
     """Several rows in one pass, so that the sums are loaded and stored less often."""
-    a, b, c, d, e, f = (
-        _row(signals, first, start, width),
-        _row(signals, first + 1, start, width),
-        _row(signals, first + 2, start, width),
-        _row(signals, first + 3, start, width),
-        _row(signals, first + 4, start, width),
-        _row(signals, first + 5, start, width),
-    )
-    for index in range(width):
-        unit = np.uint64(index)
-        low = a[0] * weights[a[1] + unit] + b[0] * weights[b[1] + unit] + c[0] * weights[c[1] + unit]
-        high = d[0] * weights[d[1] + unit] + e[0] * weights[e[1] + unit] + f[0] * weights[f[1] + unit]
-        signals.units[unit] += low + high
-
-
-def _row(signals: Signals, index: int, start: int, width: int) -> tuple[float, np.uint64]:
-    return signals.strengths[np.uint64(index)], np.uint64(start + signals.sources[np.uint64(index)] * width)
+    for unit in range(width):
+        total = sums[unit]
+        for place in range(_AT_ONCE):
+            source = sources[first + place]
+            total += units[source] * weights[start + source * width + unit]
+        sums[unit] = total
 
 
 @reassociated
 def output(net: Net, weights: Array, signals: Signals, index: int) -> float:
     """One output, once the hidden layers have run."""
     last = net.depth - 1
-    row = np.uint64(net.starts[last] + net.outputs[last] + index * net.inputs[last])
+    row = net.starts[last] + net.outputs[last] + index * net.inputs[last]
     total = weights[net.starts[last] + index]
     for unit in range(net.inputs[last]):
-        total += signals.units[unit] * weights[row + np.uint64(unit)]
+        total += signals.units[unit] * weights[row + unit]
     return float(total)
 
 

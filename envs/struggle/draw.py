@@ -39,10 +39,8 @@ def draw(setup: Setup, stream: Stream, kept: int) -> None:
             sorcerer.side = index if index < 2 else between(stream, CASTERS, OPPOSITION)
             sorcerer.line_of_sight = index < 2 or happens(stream, 0.9)
     if kept != 1:
-        rival = setup.duelists[1]
-        rival.specialisations[spell.specialisation] = max(
-            rival.specialisations[spell.specialisation], rival.sorcery < 3
-        )
+        rival, subject = setup.duelists[1], spell.specialisation
+        rival.specialisations[subject] = max(rival.specialisations[subject], int(rival.sorcery < 3))
     spell.base_willpower = min(spell.base_willpower, caster.willpower)
     spell.needs_focus = spell.needs_focus & (caster.focus > 0)
     spell.already_cast = spell.duration > 0 and happens(stream, 0.2)

@@ -30,6 +30,10 @@ def asked(duel):
     return next(n for n in range(6) if view[f"sorcerers.{n}.decides"]), duel.options()[0]
 
 
+def joined(duel, count):
+    return [duel.state.joined >> index & 1 for index in range(count)]
+
+
 def each(duel, field, count=2):
     return [duel.view(0)[f"sorcerers.{n}.{field}"] for n in range(count)]
 
@@ -68,7 +72,7 @@ def test_the_side_against_the_holder_joins_first_in_listed_order_and_no_one_leav
     duel = struggle({}, {}, CASTER, RIVAL)
     assert [asked(duel)[0], asked(duel.play("stay_out"))[0], asked(duel.play("join"))[0]] == [1, 3, 2]
     duel.play("join", *moment(2, 2))
-    assert (asked(duel), each(duel, "joined", 4)) == ((1, "join"), [1, 0, 1, 1])
+    assert (asked(duel), joined(duel, 4)) == ((1, "join"), [1, 0, 1, 1])
     assert duel.play("stay_out").mover == CHANCE
 
 
@@ -79,7 +83,7 @@ def test_allies_are_not_asked_in_an_unopposed_moment_and_the_spell_is_cast():
 
 def test_all_but_the_holder_drop_out_without_willpower():
     duel = struggle({"willpower": 1}, {"willpower": 1}, RIVAL, spell=RUNNING).play("join", "join", *moment(4, 4))
-    assert (each(duel, "willpower", 3), each(duel, "joined", 3)) == ([0, 0, 8], [1, 0, 1])
+    assert (each(duel, "willpower", 3), joined(duel, 3)) == ([0, 0, 8], [1, 0, 1])
 
 
 @pytest.mark.parametrize(
