@@ -22,6 +22,7 @@ from certamen.training.learning import Outlets, learn
 from certamen.training.sb3_models import ModelAgent, agent_from
 from certamen.training.scoring import describe
 from certamen.training.settings import Settings
+from certamen.training.symmetry import words_of
 
 SELF = "self"
 DEFAULT_SECONDS = 60
@@ -91,7 +92,7 @@ def _new_run(scenario: Scenario, seed: int, settings: dict[str, Any]) -> Run:
     for name in settings.keys() - Settings.model_fields.keys():
         raise CertamenError(unknown("training setting", name, Settings.model_fields))
     try:
-        return Run(
+        run = Run(
             identity=secrets.token_hex(8),
             scenario=scenario.name,
             table=scenario.table(),
@@ -107,6 +108,10 @@ def _new_run(scenario: Scenario, seed: int, settings: dict[str, Any]) -> Run:
     except ValidationError as error:
         complaint = error.errors()[0]
         raise CertamenError(f"{complaint['loc'][0]}: {complaint['msg']}, not {quoted(complaint['input'])}") from None
+    words = sorted({word for name in scenario.ruleset.actions.names for word in words_of(name)})
+    for word in {*run.settings.alike, *run.settings.even_parts}.difference(words):
+        raise CertamenError(unknown(f"word of a {scenario.ruleset.name} action", word, words))
+    return run
 
 
 def _folder_of(checkpoint: Path) -> Path:

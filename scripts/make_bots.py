@@ -4,22 +4,37 @@ import sys
 
 import certamen
 from certamen.agents.shipped import FOLDER
+from certamen.envs.awakening import ARCANA
 
 COMMON = {
     "hidden": (128, 128),
+    "batch": 1024,
     "learning_rate": 3e-3,
     "entropy_steps": 400_000,
-    "exploration": 0.05,
-    "lasting_entropy": 0,
+    "lasting_entropy": 0.01,
 }
 RECIPES = {
     # Solved games mix their cards all but evenly, and a learned mix wanders further from that than it gains.
-    "pentagram": {"steps": 10_000_000, "even_parts": ("card", "defense"), "final_entropy": 0.004, "average": 0.025},
-    # Many of its actions are all but equal, so what is left of a bonus for mixing them would cost more than it saves.
-    "chase": {"steps": 15_000_000, "lasting_entropy": 0.003, "final_entropy": 0, "sharpen": 8},
-    "circles": {"steps": 22_000_000},
-    "classic": {"steps": 14_000_000, "magnet": 0.05},
-    "struggle": {"steps": 12_000_000},
+    "pentagram": {"steps": 30_000_000, "even_parts": ("card", "defense"), "final_entropy": 0.004, "average": 0.025},
+    # Most of its choices are all but equal, and its heuristic is hard to improve on, so luck must not talk it round.
+    "chase": {
+        "steps": 30_000_000,
+        "alike": ARCANA,
+        "imitation": 0.05,
+        "lasting_entropy": 0,
+        "final_entropy": 0,
+        "sharpen": 4,
+    },
+    "circles": {"steps": 70_000_000},
+    "classic": {
+        "steps": 30_000_000,
+        "alike": ARCANA,
+        "batch": 512,
+        "lasting_entropy": 0.02,
+        "final_entropy": 0.003,
+        "lookahead": 2,
+    },
+    "struggle": {"steps": 50_000_000},
 }
 
 if __name__ == "__main__":

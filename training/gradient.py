@@ -20,50 +20,61 @@ class Lesson(NamedTuple):
     advantages: Array  # NaN for a step that teaches nothing
     targets: Array  # for the value network
     magnets: Array  # the running average's logits, at secret moves
+    models: Array  # by action, weights of the cross-entropy from play that is imitated; or no columns at all
 
     def cut(self, rows: slice) -> "Lesson":
         return Lesson(*(array[rows] for array in self))
 
 
-class Outputs(NamedTuple):
-    logits: Array
-    values: Array
+class Pulls(NamedTuple):
+    """The weights of the loss's further terms."""
+
+    entropy: float
+    magnet: float  # of the divergence from the running average, at secret moves
 
 
-def write_gradient(
-    steps: Steps, lesson: Lesson, columns: Array, entropy: float, magnet: float, outputs: Outputs, slopes: Outputs
+def write_value_slopes(lesson: Lesson, values: Array, slopes: Array) -> None:
+    """Of the mean squared error."""
+    slopes[:, 0] = np.where(np.isnan(lesson.targets), 0, (values[:, 0] - lesson.targets) * (2 / len(values)))
+
+
+def write_policy_slopes(
+    steps: Steps, lesson: Lesson, columns: Array, pulls: Pulls, logits: Array, slopes: Array
 ) -> None:
-    """Into the zeroed `slopes`, for the mean over the steps of: PPO's clipped loss, the value's squared error,
-    less `entropy` times the policy's entropy, and at secret moves `magnet` times its divergence from the average.
+    """Into zeroed `slopes`, of the mean of PPO's clipped loss, the `pulls` and the cross-entropy from the models.
 
     `columns` has each action's place among the logits.
     """
-    share = 1 / len(steps.actions)
-    for row in range(len(steps.actions)):
-        advantage, legal, logits, slope = (
-            lesson.advantages[row],
-            steps.legal[row],
-            outputs.logits[row],
-            slopes.logits[row],
-        )
+    share = 1 / len(logits)
+    for row in range(len(logits)):
+        advantage, legal, slope = lesson.advantages[row], steps.legal[row], slopes[row]
         if math.isnan(advantage):
             continue
-        slopes.values[row, 0] = 2 * share * (outputs.values[row, 0] - lesson.targets[row])
-        pull = 0.0 if steps.kinds[row] == OPEN else magnet
-        highest, total, mean_penalty = np.float32(-np.inf), 0.0, 0.0
+        magnet = 0.0 if steps.kinds[row] == OPEN else pulls.magnet
+        highest, total, penalties, imitation = np.float32(-np.inf), 0.0, 0.0, 0.0
         for choice in range(steps.counts[row]):
-            highest = max(highest, logits[columns[legal[choice]]])
+            highest = max(highest, logits[row, columns[legal[choice]]])
+            imitation += lesson.models[row, legal[choice]] if lesson.models.shape[1] else 0.0
         for choice in range(steps.counts[row]):
             column = columns[legal[choice]]
-            slope[column] = math.exp(logits[column] - highest)
+            slope[column] = math.exp(logits[row, column] - highest)
             total += slope[column]
-            mean_penalty += slope[column] * ((entropy + pull) * logits[column] - pull * lesson.magnets[row, column])
+            penalties += slope[column] * _penalty(
+                logits[row, column], lesson.magnets[row, column], pulls.entropy, magnet
+            )
         taken = columns[steps.actions[row]]
-        ratio = math.exp(logits[taken] - highest - steps.log_chances[row]) / total
+        ratio = math.exp(logits[row, taken] - highest - steps.log_chances[row]) / total
         clipped = ratio > 1 + _CLIP if advantage > 0 else ratio < 1 - _CLIP
         gain = 0.0 if clipped else ratio * advantage
         for choice in range(steps.counts[row]):
             column = columns[legal[choice]]
-            penalty = (entropy + pull) * logits[column] - pull * lesson.magnets[row, column]
-            slope[column] *= share / total * (gain + penalty - mean_penalty / total)
+            penalty = _penalty(logits[row, column], lesson.magnets[row, column], pulls.entropy, magnet)
+            slope[column] *= share / total * (gain + penalty - penalties / total + imitation)
+            if imitation:
+                slope[column] -= share * lesson.models[row, legal[choice]]
         slope[taken] -= share * gain
+
+
+def _penalty(logit: float, average_logit: float, entropy: float, magnet: float) -> float:
+    """Logits serve for log-probabilities, since what all the actions share has no gradient."""
+    return entropy * logit + magnet * (logit - average_logit)

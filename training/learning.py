@@ -11,6 +11,7 @@ from pathlib import Path
 import torch
 from stable_baselines3.common.callbacks import BaseCallback
 from stable_baselines3.common.logger import Logger, TensorBoardOutputFormat
+from stable_baselines3.common.utils import get_device
 from threadpoolctl import threadpool_limits
 
 from certamen.agents.heuristics import baselines
@@ -21,6 +22,7 @@ from certamen.envs.errors import CertamenError, quoted
 from certamen.envs.scenario import Scenario
 from certamen.training.arena import Arena
 from certamen.training.checkpoint import Run, Score, restore, save_checkpoint
+from certamen.training.pairing import pairing
 from certamen.training.ppo import SelfPlayPPO
 from certamen.training.scoring import Scorer, draw_curve
 
@@ -50,10 +52,11 @@ def learn(
 ) -> Bot:
     """Train until the run's budget is used, keeping `run` up to date. `saved` is a checkpoint's tensors."""
     seed = (run.seed + run.steps) % 2**32
-    model = SelfPlayPPO(Arena(scenario, run.settings.duels, opponents, seed), run.settings, seed, _usable(device))
-    if saved:
-        restore(model, run, saved)
-    with _saving_to(outlets.folder), threadpool_limits(1, "blas"), _without_denormals():
+    arena, device = Arena(scenario, run.settings.duels, opponents, seed), _usable(device)
+    with _saving_to(outlets.folder), threadpool_limits(1, "blas"), pairing(device) as pair:
+        model = SelfPlayPPO(arena, run.settings, seed, device, pair)
+        if saved:
+            restore(model, run, saved)
         model.set_logger(Logger(None, [TensorBoardOutputFormat(str(outlets.folder))] if outlets.folder else []))
         keeper = _Keeper(model, run, outlets)
         with _noting_interrupt(keeper.interrupted):
@@ -134,21 +137,11 @@ class _Keeper(BaseCallback):
 
 def _usable(device: str) -> str:
     try:
-        if device != "auto":
-            torch.zeros(1, device=device).item()
+        device = str(get_device(device)) if device == "auto" else device
+        torch.zeros(1, device=device).item()
     except (RuntimeError, AssertionError, ImportError) as error:
         raise CertamenError(f"cannot use the device {quoted(device)}: {str(error).splitlines()[0][:200]}") from None
     return device
-
-
-@contextmanager
-def _without_denormals() -> Iterator[None]:
-    """The probabilities of bad actions underflow, and arithmetic on such numbers is many times slower."""
-    torch.set_flush_denormal(True)
-    try:
-        yield
-    finally:
-        torch.set_flush_denormal(False)
 
 
 @contextmanager

@@ -1,6 +1,7 @@
 """Self-play PPO: one network plays and learns both sides, held steady by entropy and by its own running average."""
 
 import copy
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -14,13 +15,14 @@ from certamen.envs.engine.compiler import kernel
 from certamen.envs.engine.network import Layer
 from certamen.envs.engine.records import Array
 from certamen.training.arena import Arena
-from certamen.training.gradient import Lesson, Outputs, write_gradient
-from certamen.training.kernels import OPEN, Leaves, Steps, look_ahead, sample_actions, sum_advantages
-from certamen.training.policy import EVERY, DuelPolicy, Layers, run
+from certamen.training.gradient import Pulls, write_policy_slopes, write_value_slopes
+from certamen.training.kernels import OPEN
+from certamen.training.pairing import Pair
+from certamen.training.policy import EVERY, DuelPolicy, as_arrays, infer, run
+from certamen.training.rollout import Rollout
 from certamen.training.settings import Settings
+from certamen.training.teacher import Judges, Teacher
 
-_WORTH_CUTTING = 0.75  # if more of the inputs change, cutting the others out costs more than it saves
-_LEAVES = 4096
 _AVERAGE_SPANS = 30
 
 
@@ -29,139 +31,92 @@ class SelfPlayPPO(MaskablePPO):
 
     policy: DuelPolicy
 
-    def __init__(self, arena: Arena, settings: Settings, seed: int, device: str) -> None:
+    def __init__(self, arena: Arena, settings: Settings, seed: int, device: str, pair: Pair) -> None:
         self.arena, self.settings, self.ruleset = arena, settings, arena.scenario.ruleset
         self.budget_used = 0.0
         """From 0 to 1. Whoever keeps the budget sets it."""
-        options = {
-            "net_arch": list(settings.hidden),
-            "actions": self.ruleset.actions,
-            "even_parts": settings.even_parts,
-            "optimizer_kwargs": {"fused": True},
-        }
+        options = {"ruleset": self.ruleset, "settings": settings, "optimizer_kwargs": {"fused": True}}
         super().__init__(DuelPolicy, arena, n_steps=1, policy_kwargs=options, seed=seed, device=device)
         self.average = copy.deepcopy(self.policy).requires_grad_(False)
         self._followers = list(zip(self.average.parameters(), self.policy.parameters(), strict=True))
-        size, actions = settings.rollout * arena.num_envs, len(self.ruleset.actions)
-        self._steps = Steps(
-            positions=np.zeros(size, self.ruleset.position_dtype),
-            actions=np.zeros(size, np.int64),
-            counts=np.zeros(size, np.int16),
-            legal=np.zeros((size, actions), np.uint16),
-            probabilities=np.zeros((size, actions), np.float32),
-            log_chances=np.zeros(size, np.float32),
-            importances=np.zeros(size, np.float32),
-            kinds=np.zeros(size, np.int8),
-            self_play=np.tile(arena.self_play, settings.rollout),
-        )
-        self._observations = np.zeros((size + arena.num_envs, len(self.ruleset.layout)), np.float32)
-        self._offered = np.zeros(actions, np.bool_)
-        self._leaves = Leaves(
-            np.empty((_LEAVES, len(self.ruleset.layout)), np.float32), np.empty(_LEAVES, np.int64), np.empty(_LEAVES)
-        )
-        self._rewards, self._dones = np.zeros(size, np.float32), np.zeros(size, np.bool_)
-        self._table = self.ruleset.new_table()
-        self._table["stream"]["counter"] = seed
+        self._pair, self._rollout = pair, Rollout(arena, settings.rollout)
+        self._teacher = Teacher(self._rollout, settings, pair, seed)
 
     def bot(self, recipe: dict[str, Any] | None = None) -> Bot:
-        policy, value = (
-            [
-                Layer(weight.T.cpu().numpy().copy(), bias.cpu().numpy().copy())
-                for weight, bias in self.average.layers(critic)
-            ]
-            for critic in (False, True)
-        )
+        policy, value = (as_arrays(self.average.layers(critic)) for critic in (False, True))
         policy[-1] = Layer(*(part * np.float32(self.settings.sharpen) for part in policy[-1]))
         return Bot(self.ruleset.name, self.ruleset.version, policy, value, recipe=recipe or {})
 
     @torch.no_grad()
     def collect_rollouts(self, env: Any, callback: BaseCallback, *unused: Any, **ignored: Any) -> bool:
-        arena, actor = self.arena, self.policy.layers(critic=False)
-        self._offered[:] = False
-        for start in range(0, len(self._rewards), arena.num_envs):
-            rows, decisions = slice(start, start + arena.num_envs), arena.decisions
-            now, logits = self._steps.cut(rows), self._infer(actor, decisions.observations)
-            now.positions.view(np.uint8)[:] = decisions.positions.view(np.uint8)
-            self._observations[rows] = decisions.observations
-            self.ruleset.kernel(sample_actions)(
-                now, self._table, logits, decisions.seeds, self.settings.exploration, self._offered
-            )
-            _, self._rewards[rows], self._dones[rows], _ = arena.step(now.actions)
-        self._observations[len(self._rewards) :] = arena.decisions.observations
+        actor = self.policy.layers(False, outputs=self._padded(np.arange(len(self.ruleset.actions))))
+        self._rollout.play(partial(infer, actor), self.settings.exploration)
         if not callback.on_step():
             return False
         if self.num_timesteps == 0:
             for network in (self.policy, self.average):
-                network.standardise_by(self._tensor(self._observations))
-        self.num_timesteps += len(self._rewards)
+                network.standardise_by(self._tensor(self._rollout.observations))
+        self.num_timesteps += len(self._rollout)
         return True
 
     def train(self) -> None:
-        settings, policy, size = self.settings, self.policy, len(self._rewards)
+        settings, policy, rollout = self.settings, self.policy, self._rollout
         # In one scenario most inputs never change and most actions are never legal, so the update leaves them out.
-        changed = (self._observations != policy.centre.cpu().numpy()).any(axis=0)
-        inputs, observations = EVERY, self._tensor(self._observations)
-        if changed.mean() < _WORTH_CUTTING:
-            inputs = self._tensor(np.flatnonzero(changed))
-            observations = self._tensor(self._observations.compress(changed, axis=1))
-        outputs, columns = self._tensor(np.flatnonzero(self._offered)), self._offered.cumsum() - 1
-        lesson = self._lesson(observations, inputs, outputs)
-        entropy = settings.final_entropy + settings.entropy / (1 + self.num_timesteps / settings.entropy_steps)
-        entropy += settings.lasting_entropy * (1 - self.budget_used) ** 2
+        inputs, observations = self._changing_inputs()
+        outputs, columns = self._padded(np.flatnonzero(rollout.offered)), rollout.offered.cumsum() - 1
+        with torch.no_grad():
+            critic, secrets = policy.layers(True, inputs), settings.magnet and (rollout.steps.kinds != OPEN).any()
+            magnet = self.average.layers(False, inputs, outputs) if secrets else []
+            judges = Judges(
+                observations, len(outputs), critic, magnet, critic if inputs is EVERY else policy.layers(True)
+            )
+        lesson, pulls = self._teacher.lesson(judges, self.budget_used), Pulls(self._entropy(), float(settings.magnet))
+
+        def find_gradient(of_critic: bool, rows: slice) -> None:
+            output = run(policy.layers(of_critic, inputs, outputs), observations[rows])
+            found, slopes = output.detach().cpu().numpy(), np.zeros(output.shape, np.float32)
+            if of_critic:
+                write_value_slopes(lesson.cut(rows), found, slopes)
+            else:
+                kernel(write_policy_slopes)(rollout.steps.cut(rows), lesson.cut(rows), columns, pulls, found, slopes)
+            torch.autograd.backward(output, self._tensor(slopes))
+
         for group in policy.optimizer.param_groups:
             group["lr"] = settings.learning_rate * (1 - 0.95 * self.budget_used)
         # Neighbouring rows are of different duels, so a run of them is as good as a shuffled batch.
-        batches = max(round(size / settings.batch), 1)
+        batches = max(round(len(rollout) / settings.batch), 1)
         for _ in range(settings.epochs):
             for batch in np.random.permutation(batches):
-                rows = slice(size * batch // batches, size * (batch + 1) // batches)
-                found = [run(policy.layers(critic, inputs, outputs), observations[rows]) for critic in (False, True)]
-                slopes = Outputs(*(np.zeros(part.shape, np.float32) for part in found))
-                arrays = Outputs(*(part.detach().cpu().numpy() for part in found))
-                kernel(write_gradient)(
-                    self._steps.cut(rows), lesson.cut(rows), columns, entropy, float(settings.magnet), arrays, slopes
-                )
+                rows = slice(len(rollout) * batch // batches, len(rollout) * (batch + 1) // batches)
                 policy.optimizer.zero_grad()
-                torch.autograd.backward(found, [self._tensor(slope) for slope in slopes])
+                self._pair(partial(find_gradient, False, rows), partial(find_gradient, True, rows))
+                policy.pool_gradients()
                 policy.optimizer.step()
-        updates = self.num_timesteps / size
-        pace = min(settings.average, _AVERAGE_SPANS * self.budget_used / updates)
-        with torch.no_grad():
-            for slow, fast in self._followers:
-                slow.lerp_(fast, max(pace, 3 / (updates + 2)))
+        self._move_average()
+
+    def _changing_inputs(self) -> tuple[Tensor | slice, Tensor]:
+        """The inputs that are off their centre anywhere in the rollout, and its observations cut down to those."""
+        observations = self._rollout.observations
+        if self.arena.scenario.drawn:
+            return EVERY, self._tensor(observations)
+        changing = (observations != self.policy.centre.cpu().numpy()).any(axis=0)
+        return self._tensor(np.flatnonzero(changing)), self._tensor(observations.compress(changing, axis=1))
+
+    def _entropy(self) -> float:
+        settings = self.settings
+        early = settings.entropy / (1 + self.num_timesteps / settings.entropy_steps)
+        return settings.final_entropy + early + settings.lasting_entropy * (1 - self.budget_used) ** 2
 
     @torch.no_grad()
-    def _lesson(self, observations: Tensor, inputs: Tensor | slice, outputs: Tensor) -> Lesson:
-        size = len(self._rewards)
-        signs = 1 - 2 * np.concatenate([self._steps.positions["side"], self.arena.decisions.sides]).astype(np.float32)
-        values = signs * run(self.policy.layers(True, inputs), observations)[:, 0].cpu().numpy()
-        gains = np.zeros(len(values), np.float32)
-        kernel(sum_advantages)(
-            self._steps, values, self._look_ahead(), self._rewards, self._dones, self.settings.gae_lambda, gains
-        )
-        magnets = np.zeros((size, len(outputs)), np.float32)
-        if self.settings.magnet and len(secret := np.flatnonzero(self._steps.kinds != OPEN)):
-            seen = observations.index_select(0, self._tensor(secret))
-            magnets[secret] = run(self.average.layers(False, inputs, outputs), seen).cpu().numpy()
-        return Lesson((signs * gains)[:size], (signs * (gains + values))[:size], magnets)
+    def _move_average(self) -> None:
+        updates = self.num_timesteps / len(self._rollout)
+        pace = min(self.settings.average, _AVERAGE_SPANS * self.budget_used / updates)
+        for slow, fast in self._followers:
+            slow.lerp_(fast, max(pace, 3 / (updates + 2)))
 
-    def _look_ahead(self) -> Array:
-        """Side 0's expected value after each step, or NaN where that is left to the rollout."""
-        size, ways, leaves = len(self._rewards), self.settings.lookahead, self._leaves
-        if not (ways and self.arena.self_play.any()):
-            return np.full(size, np.nan)
-        critic, expected, scratch = self.policy.layers(critic=True), np.zeros(size), self._steps.positions[:2].copy()
-        for low in range(0, size, _LEAVES // ways):
-            high = min(low + _LEAVES // ways, size)
-            count = self.ruleset.kernel(look_ahead)(
-                self._steps, self.n_envs, low, high, ways, scratch, self._table, leaves, expected
-            )
-            worth = leaves.weights[:count] * self._infer(critic, leaves.observations[:count])[:, 0]
-            expected[low:high] += np.bincount(leaves.steps[:count] - low, worth, high - low)
-        return expected
-
-    def _infer(self, layers: Layers, observations: Array) -> Array:
-        return run(layers, self._tensor(observations)).cpu().numpy()
+    def _padded(self, outputs: Array) -> Tensor:
+        """With spare ones at the end, since a product is up to three times as quick for a multiple of eight."""
+        return self._tensor(np.resize(outputs, -(-len(outputs) // 8) * 8))
 
     def _tensor(self, array: Array) -> Tensor:
         return torch.from_numpy(array).to(self.device)

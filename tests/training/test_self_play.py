@@ -1,4 +1,5 @@
 import json
+import re
 import shutil
 import signal
 import subprocess
@@ -8,11 +9,13 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+import torch
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 from toy_games import PLAYERS, matrix_game, pig
 
 import certamen
 from certamen.agents.bot_file import load_bot
+from certamen.envs.awakening import ARCANA
 from certamen.envs.playthrough import Playthrough
 from certamen.envs.registry import BUILT_IN
 from certamen.evaluation.matches import play_match
@@ -69,6 +72,27 @@ def test_even_parts_stay_even():
     assert np.ptp(by_card[0]) > 1e-3
 
 
+def test_names_that_are_alike_can_be_swapped():
+    bot = train("classic:random", 60_000, alike=ARCANA)
+    ruleset = certamen.load_scenario("classic").ruleset
+    swap = {"death": "time", "time": "mind", "mind": "death"}
+    inputs, outputs = (
+        [names.index(re.sub(r"\w+", lambda word: swap.get(word[0], word[0]), name)) for name in names]
+        for names in (ruleset.layout.names, ruleset.actions.names)
+    )
+    seen = Arena(certamen.load_scenario("classic:random"), 50, [None], seed=0).reset()
+    logits = bot.logits(seen)
+    assert bot.logits(seen[:, inputs]) == pytest.approx(logits[:, outputs], abs=1e-4)
+    assert bot.values(seen[:, inputs]) == pytest.approx(bot.values(seen), abs=1e-4)
+    assert np.abs(logits - logits[:, outputs]).max() > 0.01
+
+
+def test_imitation_takes_the_heuristics_side_where_the_choice_is_even():
+    opening = Playthrough(certamen.load_scenario("chase")).decisions(0)
+    choice = certamen.load_agent("heuristic", "chase").probabilities(opening).argmax()
+    assert train("chase", 100_000, imitation=3).probabilities(opening)[0, choice] > 0.9
+
+
 def test_each_decision_of_a_duel_is_sampled_from_a_new_seed():
     arena = Arena(certamen.load_scenario("classic:short"), 8, [None], seed=0)
     arena.reset()
@@ -77,6 +101,18 @@ def test_each_decision_of_a_duel_is_sampled_from_a_new_seed():
         seeds += arena.decisions.seeds.tolist()
         arena.step(arena.action_masks().argmax(axis=1))
     assert len(set(seeds)) == len(seeds)
+
+
+def test_training_leaves_torchs_threads_as_it_found_them():
+    threads = torch.get_num_threads()
+    try:
+        torch.set_num_threads(2)
+        paired = train("classic:short", 10_000)
+        assert torch.get_num_threads() == 2
+        torch.set_num_threads(1)
+        assert np.array_equal(paired.policy[0].weight, train("classic:short", 10_000).policy[0].weight)
+    finally:
+        torch.set_num_threads(threads)
 
 
 def test_one_seed_gives_one_bot():
@@ -124,6 +160,7 @@ def test_a_run_is_not_mixed_up_with_another(tmp_path):
         ({"seconds": 1, "steps": 1}, "not both"),
         ({"steps": 1, "entropi": 0.1}, "did you mean 'entropy'"),
         ({"steps": 1, "epochs": 0}, "epochs"),
+        ({"steps": 1, "alike": ["death", "fatte"]}, "did you mean 'fate'"),
         ({"steps": 1, "device": "abacus"}, "device 'abacus'"),
     ],
 )
