@@ -94,6 +94,15 @@ def test_merging_positions_that_play_alike_keeps_the_value(name):
     assert merged.solve().value == pytest.approx(whole.solve().value, abs=1e-10)
 
 
+@pytest.mark.parametrize("seed", range(6))
+def test_merging_the_last_round_of_circles_keeps_the_value(seed):
+    table = certamen.load_scenario("circles:random").draw(seed).table()
+    table["rules"] |= {"rounds": 2, "dice": [8], "elements": ["fire"], "effects": ["strike", "hex", "infuse"]}
+    whole, merged = (Graph(certamen.load_scenario(table), canonical=canonical) for canonical in (False, True))
+    assert len(merged) < len(whole)
+    assert merged.solve().value == pytest.approx(whole.solve().value, abs=1e-10)
+
+
 @pytest.mark.parametrize(
     ("name", "duels"),
     [
