@@ -2,9 +2,11 @@
 
 import inspect
 import math
+import traceback
 from collections.abc import Callable, Iterator, Mapping
 from functools import cache
 from numbers import Real
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -84,7 +86,8 @@ class Strategy:
             try:
                 choice = self.choose(View(tree, values.tolist()), menu.names)
             except AgentError as error:
-                raise AgentError(f"{self.name}: {error}") from error
+                place = [frame for frame in traceback.extract_tb(error.__traceback__) if frame.filename != __file__][-1]
+                raise AgentError(f"{self.name}: {error} ({Path(place.filename).name}, line {place.lineno})") from error
             if choice is None:
                 passed.append(row)
                 continue

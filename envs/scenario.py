@@ -4,6 +4,7 @@ import os
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -42,9 +43,13 @@ class Scenario:
 
     def opening(self) -> Array:
         """The position before anything has happened, as an array of one for the kernels."""
+        return np.frombuffer(bytearray(self._opening), self.ruleset.position_dtype)
+
+    @cached_property
+    def _opening(self) -> bytes:
         setup, state = self.setup(), blank(self.ruleset.state_type)
         self.ruleset.plain.start(setup, state)
-        return self.ruleset.positions(setup, state)
+        return self.ruleset.positions(setup, state).tobytes()
 
     def draw(self, seed: int) -> "Scenario":
         """One fixed game: a draw if the scenario is random, and otherwise itself."""

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from gymnasium import spaces
@@ -19,6 +19,7 @@ from certamen.envs.engine.env_kernels import (
     RESUME,
     SAME_STEP,
     STEP,
+    News,
     Report,
     Settings,
     accept_actions,
@@ -49,16 +50,6 @@ def observation_space(ruleset: Ruleset) -> spaces.Box:
 
 def action_space(ruleset: Ruleset) -> spaces.Discrete[np.int64]:
     return spaces.Discrete(len(ruleset.actions))
-
-
-class News(NamedTuple):
-    """What a step came to, in arrays that the caller may keep."""
-
-    masks: Array
-    rewards: Array
-    terminated: Array
-    truncated: Array
-    sides: Array
 
 
 class Slots:
@@ -118,7 +109,7 @@ class Slots:
 
     @cached_property
     def _copy_out(self) -> Callable[..., None]:
-        return unchecked(copy_out, self.masks, self.reports, *self.new_news())
+        return unchecked(copy_out, self.masks, self.reports, self.new_news())
 
     @property
     def max_steps(self) -> int | None:
@@ -147,8 +138,8 @@ class Slots:
 
     def new_news(self) -> News:
         size = len(self.masks)
-        flags = np.empty(size, np.bool_), np.empty(size, np.bool_)
-        return News(np.empty_like(self.masks), np.empty(size), *flags, np.empty(size, np.int64))
+        numbers = np.empty(size), np.empty(size, np.int8), np.empty(size, np.int64)
+        return News(np.empty_like(self.masks), *numbers, *(np.empty(size, np.bool_) for _ in range(3)))
 
     def reset(self) -> Array:
         observations = self.new_observations()
@@ -186,7 +177,7 @@ class Slots:
         if notable < 0:
             notable = self.finish(observations, final_observations)
         if news:
-            self._copy_out(self.masks, self.reports, *news)
+            self._copy_out(self.masks, self.reports, news)
         return notable
 
     def finish(self, observations: Array, final_observations: Array) -> int:
@@ -254,12 +245,11 @@ class Slots:
         *by_slot: Array,
     ) -> int:
         def run_share(low: int, high: int) -> int:
-            own_table = aligned_copy(table)
-            shares = [array[low:high] for array in by_slot]
-            copied = [array[low:high] for array in (self.masks, self.reports, *news)] if news else []
-            notable = self.kernel(command, duels[low:high], own_table, weights, settings, *shares)
+            rows = slice(low, high)
+            shares = (array[rows] for array in by_slot)
+            notable = self.kernel(command, duels[rows], aligned_copy(table), weights, settings, *shares)
             if news:
-                self._copy_out(*copied)
+                self._copy_out(self.masks[rows], self.reports[rows], News(*(array[rows] for array in news)))
             return notable
 
         answers = in_shares(run_share, len(duels), self._threads)

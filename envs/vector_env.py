@@ -9,7 +9,7 @@ from gymnasium.vector.utils import batch_space
 
 from certamen.envs.engine.batch import consecutive_seeds
 from certamen.envs.engine.contract import WAIT
-from certamen.envs.engine.env_kernels import DISABLED, NEXT_STEP, SAME_STEP
+from certamen.envs.engine.env_kernels import DISABLED, NEXT_STEP, SAME_STEP, News
 from certamen.envs.engine.records import Array
 from certamen.envs.errors import CertamenError
 from certamen.envs.learner import LearnerSeat
@@ -63,24 +63,23 @@ class DuelVectorEnv(LearnerSeat, VectorEnv[Array, Array, Array]):
         return observations, _only(rows, info)
 
     def step(self, actions: Array) -> tuple[Array, Array, Array, Array, dict[str, Any]]:
-        masks, rewards, terminated, truncated, sides = news = self.slots.new_news()
+        news = self.slots.new_news()
         observations, final_observations, notable = self.slots.step(actions, news)
-        info = self._info(masks, sides)
+        info = self._info(news.masks, news.sides)
         if notable:
-            self._add_news(info, terminated, truncated, final_observations)
-        return observations, rewards, terminated, truncated, info
+            self._add_endings(info, news, final_observations)
+        return observations, news.rewards, news.terminated, news.truncated, info
 
     def _info(self, masks: Array, sides: Array) -> dict[str, Any]:
         everyone = self._everyone
         return {"action_mask": masks, "_action_mask": everyone.copy(), "side": sides, "_side": everyone.copy()}
 
-    def _add_news(self, info: dict[str, Any], terminated: Array, truncated: Array, final_observations: Array) -> None:
-        reports = self.slots.reports
-        illegal, ending = reports["illegal"].copy(), info
-        if self.autoreset_mode == AutoresetMode.SAME_STEP and (ended := terminated | truncated).any():
+    def _add_endings(self, info: dict[str, Any], news: News, final_observations: Array) -> None:
+        terminated, illegal, ending = news.terminated, news.illegal, info
+        if self.autoreset_mode == AutoresetMode.SAME_STEP and (ended := terminated | news.truncated).any():
             masks = np.zeros_like(self.slots.masks)
             masks[:, WAIT] = ended
-            sides = reports["final_side"].astype(np.int64) * ended
+            sides = self.slots.reports["final_side"].astype(np.int64) * ended
             ending = {"action_mask": masks, "_action_mask": ended.copy(), "side": sides, "_side": ended.copy()}
             finals = np.full(self.num_envs, None, object)
             finals[ended] = np.fromiter(final_observations[ended], object)
@@ -90,7 +89,7 @@ class DuelVectorEnv(LearnerSeat, VectorEnv[Array, Array, Array]):
         _flag(info, "illegal_action", illegal)
         if len(rows := terminated.nonzero()[0]):
             ending["outcome"], ending["_outcome"] = np.empty(self.num_envs, object), terminated.copy()
-            ending["outcome"][rows] = OUTCOMES.take(reports["result"]["outcome"][rows])
+            ending["outcome"][rows] = OUTCOMES.take(news.outcomes[rows])
 
 
 def _flag(info: dict[str, Any], key: str, flags: Array) -> None:

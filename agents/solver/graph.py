@@ -15,7 +15,7 @@ from certamen.agents.solver.matrix import Workspace, new_workspace, solve_with_h
 from certamen.agents.solver.ordering import INSIDE, order_components
 from certamen.envs.engine.compiler import kernel, unchecked
 from certamen.envs.engine.contract import BOTH, NOBODY, NONE
-from certamen.envs.engine.decisions import Agent, Decisions, ask, no_legal_answer
+from certamen.envs.engine.decisions import Agent, Decisions, ask, decisions_at, no_legal_answer
 from certamen.envs.engine.records import Array
 from certamen.envs.scenario import Scenario
 
@@ -58,7 +58,6 @@ class Graph:
     ) -> None:
         scenario.require_fixed("an exact answer")
         self.scenario = scenario
-        self._opening = scenario.opening()
         store = grow(scenario, canonical, limits or Limits(), progress)
         size = int(store.counts[NODES])
         self.kinds: Array = store.kinds[:size]
@@ -142,10 +141,7 @@ class Graph:
         return np.flatnonzero((self.kinds == side) | (self.kinds == BOTH))
 
     def decisions(self, nodes: Array, sides: Array | int) -> Decisions:
-        positions = np.zeros(len(nodes), self._opening.dtype)
-        positions["setup_words"] = self._opening["setup_words"]
-        positions["state_words"], positions["side"] = self.states[nodes], sides
-        return Decisions(self.scenario.ruleset, positions)
+        return decisions_at(self.scenario, self.states[nodes], sides)
 
     def policy_of(self, agent: Agent, progress: Progress | None = None) -> Array:
         """The agent's play at every choice of both sides."""

@@ -2,7 +2,6 @@
 
 import time
 from dataclasses import asdict, dataclass
-from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -77,7 +76,7 @@ class Solution(Figures):
     def plays(self, decisions: Decisions) -> bool:
         """Whether the decisions are from the game that was solved."""
         same_rules = decisions.ruleset is self.scenario.ruleset
-        return same_rules and bool((decisions.positions["setup_words"] == self._opening["setup_words"]).all())
+        return same_rules and bool((decisions.positions["setup_words"] == self.scenario.opening()["setup_words"]).all())
 
     def probabilities(self, decisions: Decisions) -> Array:
         return self._read(decisions, 0)[0]
@@ -94,7 +93,7 @@ class Solution(Figures):
         slots = np.empty(len(decisions), np.int64)
         if self.plays(decisions):
             find = self.scenario.ruleset.kernel(find_positions)
-            find(decisions.positions, self.lookup.keys, self._opening.copy(), new_moves(self.scenario), slots)
+            find(decisions.positions, self.lookup.keys, self.scenario.opening(), new_moves(self.scenario), slots)
             if self.lookup.keys[slots].all():
                 return self.lookup.figures[WIN + decisions.sides, slots].astype(np.float64), True
         raise self._another_game()
@@ -103,7 +102,7 @@ class Solution(Figures):
         return AgentError(f"this optimal agent was solved for {self.scenario.name}, and cannot play another game")
 
     def _read(self, decisions: Decisions, assessed: int) -> tuple[Array, Array]:
-        ruleset, scratch = self.scenario.ruleset, self._opening.copy()
+        ruleset, scratch = self.scenario.ruleset, self.scenario.opening()
         mix = np.zeros((len(decisions), len(ruleset.actions)), np.float32)
         figures = np.zeros((assessed, len(ruleset.actions), 3))
         moves, odds = new_moves(self.scenario), np.zeros(ruleset.scratch_size)
@@ -113,10 +112,6 @@ class Solution(Figures):
         ):
             raise self._another_game()
         return mix, figures
-
-    @cached_property
-    def _opening(self) -> Array:
-        return self.scenario.opening()
 
 
 def solve(

@@ -1,5 +1,6 @@
 """A duel at a prompt."""
 
+import inspect
 import logging
 import os
 import shlex
@@ -14,6 +15,7 @@ from rich.console import Console
 from certamen.envs.dice import shown
 from certamen.envs.engine.contract import BOTH
 from certamen.envs.errors import CertamenError
+from certamen.envs.registry import BUILT_IN
 from certamen.play.coach import Coach
 from certamen.play.keeper import Keeper
 from certamen.play.saved import duel_bytes
@@ -221,11 +223,13 @@ class Terminal:
         if self._session.private:
             self._screen.wipe()
         self._keeper.keep()
-        file = shlex.quote(str(self._keeper.path))
+        file, ruleset, command = shlex.quote(str(self._keeper.path)), self._record.duel.ruleset, "certamen"
+        if ruleset.name not in BUILT_IN:
+            command += f" --plugin {shlex.quote(inspect.getfile(ruleset.document))}"
         if self._keeper.trouble:
             print(f"The duel could not be kept: {self._keeper.trouble}. Here it is, to save as a .json file:")
             print(duel_bytes(self._record).decode())
         elif self._record.over:
-            print(f"The duel is saved. To go over it with the coach:\n  certamen replay {file} --coach")
+            print(f"The duel is saved. To go over it with the coach:\n  {command} replay {file} --coach")
         else:
-            print(f"The duel is saved. To go on with it:\n  certamen play --resume {file}")
+            print(f"The duel is saved. To go on with it:\n  {command} play --resume {file}")

@@ -12,6 +12,7 @@ from certamen.envs.engine.network import Network
 from certamen.envs.engine.records import Array
 from certamen.envs.errors import AgentError
 from certamen.envs.ruleset import Ruleset
+from certamen.envs.scenario import Scenario
 
 
 class Decisions:
@@ -46,6 +47,14 @@ class Decisions:
         masks = np.empty((len(self), len(self.ruleset.actions)), np.bool_)
         self.ruleset.kernel(mask_positions)(self.positions, self.ruleset.new_table(), masks)
         return masks
+
+
+def decisions_at(scenario: Scenario, states: Array, sides: Array | int) -> Decisions:
+    """In a fixed scenario, from states as rows of words."""
+    positions = np.zeros(len(states), scenario.ruleset.position_dtype)
+    positions["setup_words"] = scenario.opening()["setup_words"]
+    positions["state_words"], positions["side"] = states, sides
+    return Decisions(scenario.ruleset, positions)
 
 
 @runtime_checkable

@@ -1,5 +1,7 @@
 """The kernel behind every environment. The learner has seat 0; illegal moves, endings and resets are handled here."""
 
+from typing import NamedTuple
+
 from certamen.envs.engine.contract import NOBODY, NONE, WAIT, rules
 from certamen.envs.engine.duel import (
     UNIFORM,
@@ -40,6 +42,18 @@ class Report(Record):
     illegal: Flag
     side: Int8
     final_side: Int8  # of the duel that ended
+
+
+class News(NamedTuple):
+    """The masks and reports as separate arrays, which a caller may keep."""
+
+    masks: Array
+    rewards: Array
+    outcomes: Array
+    sides: Array
+    terminated: Array
+    truncated: Array
+    illegal: Array
 
 
 def run_slots(
@@ -118,9 +132,14 @@ def _check_ending(duel: Duel, limits: Settings, report: Report) -> bool:
 
 def accept_actions(given: Array, actions: Array, masks: Array, reports: Array, settings: Array) -> int:
     """Copy `given` to `actions`, and return NONE; or return the first slot that cannot take its action."""
-    limits = settings[0]
+    limits, all_in_range = settings[0], True
     for row in range(len(given)):
-        action = actions[row] = given[row]
+        actions[row] = given[row]
+        all_in_range &= (given[row] >= 0) & (given[row] < masks.shape[1])
+    if all_in_range and limits.autoreset != DISABLED and not limits.refuse_illegal:
+        return NONE
+    for row in range(len(given)):
+        action = given[row]
         ended = (limits.autoreset != SAME_STEP) & (reports[row].terminated | reports[row].truncated)
         if (not 0 <= action < masks.shape[1]) | (ended & (limits.autoreset == DISABLED)):
             return row
@@ -129,14 +148,19 @@ def accept_actions(given: Array, actions: Array, masks: Array, reports: Array, s
     return NONE
 
 
-def copy_out(
-    masks: Array, reports: Array, shown: Array, rewards: Array, terminated: Array, truncated: Array, sides: Array
-) -> None:
-    """The masks and reports as the separate arrays that Gymnasium hands out."""
+def copy_out(masks: Array, reports: Array, news: News) -> None:
     for row in range(len(reports)):
         report = reports[row]
-        rewards[row], sides[row] = report.result.earned, report.side
-        terminated[row], truncated[row] = report.terminated, report.truncated
-    source, target = masks.flat, shown.flat
+        news.rewards[row], news.outcomes[row], news.sides[row] = (
+            report.result.earned,
+            report.result.outcome,
+            report.side,
+        )
+        news.terminated[row], news.truncated[row], news.illegal[row] = (
+            report.terminated,
+            report.truncated,
+            report.illegal,
+        )
+    source, target = masks.flat, news.masks.flat
     for index in range(masks.size):
         target[index] = source[index]

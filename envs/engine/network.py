@@ -86,7 +86,7 @@ def run_hidden_layers(net: Net, weights: Array, signals: Signals) -> None:
 
 
 @separate_arguments
-def _list_sources(units: Array, size: int, sources: Array) -> int:
+def _list_sources(units: list[float], size: int, sources: Any) -> int:
     """List the units that are not 0, and return how many there are. The list runs on with one that is 0."""
     count = 0
     for lane in range(_GROUP):
@@ -95,7 +95,7 @@ def _list_sources(units: Array, size: int, sources: Array) -> int:
         active = np.uint8(0)
         for lane in range(_GROUP):
             active = np.uint8(active | np.uint8(units[first + lane] != 0) << np.uint8(lane))
-        count = list_actions(active, first, sources, count)
+        count = list_actions(int(active), first, sources, count)
     for place in range(_AT_ONCE):
         sources[count + place] = size
     return count
@@ -103,7 +103,9 @@ def _list_sources(units: Array, size: int, sources: Array) -> int:
 
 @separate_arguments
 @reassociated
-def _add_rows(weights: Array, start: int, width: int, units: Array, sources: Array, first: int, sums: Array) -> None:
+def _add_rows(
+    weights: Array, start: int, width: int, units: list[float], sources: Any, first: int, sums: list[float]
+) -> None:
     """Several rows in one pass, so that the sums are loaded and stored less often."""
     for unit in range(width):
         total = sums[unit]

@@ -10,6 +10,7 @@ from numba.core.compiler import Compiler
 from numba.core.compiler_machinery import FunctionPass, register_pass
 from numba.core.errors import NumbaError
 from numba.core.typed_passes import PreLowerStripPhis
+from numba.core.types.containers import BaseTuple
 from numba.extending import register_jitable
 
 from certamen.envs.errors import CertamenError
@@ -39,8 +40,8 @@ class _UnsignedIndices(FunctionPass):  # type: ignore[misc]
 
 
 def _unsigned(index: Any) -> Any:
-    if isinstance(index, types.BaseTuple):
-        return types.BaseTuple.from_types([_unsigned(part) for part in index])
+    if isinstance(index, BaseTuple):
+        return BaseTuple.from_types([_unsigned(part) for part in index])
     return types.uintp if isinstance(index, types.Integer) else index
 
 

@@ -62,10 +62,9 @@ REROLL_ODDS = np.array(
     [[np.pad(_binomial(ALL_DICE - have, max(dn, 1)), (have, 0)) for dn in range(21)] for have in range(ALL_DICE)]
 )
 _LEAST_TOTAL = 2 * MIN_APTITUDE * MAX_SORCERERS
+_TOTALS = np.arange(_LEAST_TOTAL, 2 * MAX_APTITUDE * MAX_SORCERERS + 1)
 # By the number of sorcerers, then their total aptitude less the least. Looking it up is quicker than dividing.
-_AVERAGES = np.int8(
-    np.arange(_LEAST_TOTAL, 2 * MAX_APTITUDE * MAX_SORCERERS + 1) // np.arange(MAX_SORCERERS + 1).clip(1)[:, None]
-)
+_AVERAGES = (_TOTALS // np.arange(MAX_SORCERERS + 1).clip(1)[:, None]).astype(np.int8)
 _WILLPOWER_LOST = np.array([0, 0, 0, 0, 1, 3])  # by the other side's successes
 
 

@@ -16,10 +16,10 @@ from certamen.agents.heuristics import baselines
 from certamen.agents.search.agent import Search
 from certamen.agents.solver.solution import Solution
 from certamen.envs.engine.contract import NONE
-from certamen.envs.engine.decisions import Agent
+from certamen.envs.engine.decisions import Agent, decisions_at
 from certamen.envs.engine.records import Array
 from certamen.envs.scenario import Scenario
-from certamen.evaluation.balance.menus import Choosing, Option, decisions_at, list_options
+from certamen.evaluation.balance.menus import Choosing, Option, list_options
 from certamen.evaluation.balance.playbook import Follower, describe_openings
 from certamen.evaluation.balance.players import (
     Banned,

@@ -6,7 +6,6 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from certamen.envs.engine.decisions import Decisions
 from certamen.envs.engine.records import Array
 from certamen.envs.scenario import Scenario
 from certamen.evaluation.notes import notes_of
@@ -142,11 +141,3 @@ def without(masks: Array, banned: Array) -> Array:
     """The actions that a ban leaves. It lapses where it would leave none."""
     left = masks & ~banned
     return np.where(left.any(axis=1, keepdims=True), left, masks)
-
-
-def decisions_at(scenario: Scenario, states: Array, side: int) -> Decisions:
-    """From states as rows of words."""
-    positions = np.zeros(len(states), scenario.ruleset.position_dtype)
-    positions["setup_words"] = scenario.opening()["setup_words"]
-    positions["state_words"], positions["side"] = states, side
-    return Decisions(scenario.ruleset, positions)

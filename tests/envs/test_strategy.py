@@ -57,7 +57,7 @@ def test_none_leaves_the_choice_to_the_heuristic(name):
     ("strategy", "message"),
     [
         (lambda view, legal: "die:12", "'die:12' is not legal now"),
-        (lambda view, legal: view.me.enrgy, "unknown field 'enrgy'; did you mean 'energy'"),
+        (lambda view, legal: view.me.enrgy, "unknown field 'enrgy'; did you mean 'energy'.*test_strategy.py, line"),
         (lambda view, legal: 3, "a strategy returns an action's name"),
         (lambda view, legal: [], "a strategy returns"),
         (lambda view, legal: {BIG: -1}, "a strategy returns"),
