@@ -17,6 +17,8 @@ from timing import ROOT, print_table
 import certamen
 from certamen.agents.solver.building import Limits
 from certamen.agents.solver.graph import Graph
+from certamen.envs.engine.batch import Batch, consecutive_seeds
+from certamen.envs.engine.stream import scramble
 from certamen.envs.registry import BUILT_IN
 from certamen.envs.scenario import shipped_names
 from certamen.evaluation.exploit import exact_exploitability
@@ -125,20 +127,50 @@ def search(names: list[str]) -> None:
     print_table("Against `heuristic`", ["scenario", *(f"`{agent}`, {n} duels" for agent, n in budgets.items())], rows)
 
 
+def gain_over_heuristic(scenario: Any, agent: Any, duels: int, playouts: int = 20_000) -> str:
+    """The agent's return against `heuristic`, in a game without secret moves, with most of the luck taken out.
+
+    It is the sum, over the agent's moves, of what each gains over the heuristic's if the heuristic plays on from there.
+    """
+    heuristic, gains = certamen.load_agent("heuristic", scenario), np.zeros(duels)
+    table, trials = Batch(scenario, duels, (None, heuristic), None), Batch(scenario, playouts, (heuristic, heuristic))
+    table.duels["wanted_home"] = np.arange(duels) % 2
+    table.seed(consecutive_seeds(0, duels))
+    trials.advance()
+
+    def worth(position: Any, action: int, seed: np.uint64) -> float:
+        for words in ("setup_words", "state_words"):
+            trials.duels["position"][words] = position[words]
+        trials.duels["chosen"][:, position["side"]] = action
+        trials.duels["dice"]["counter"] = scramble(consecutive_seeds(int(seed), playouts))
+        trials.advance()
+        return (1 - 2 * position["side"]) * trials.results["earned"].mean()
+
+    while table.advance():
+        rows, asked = table.waiting()
+        own, usual = (player.probabilities(asked).argmax(axis=1) for player in (agent, heuristic))
+        for at in np.flatnonzero(own != usual):
+            position, seed = asked.positions[at], asked.seeds[at]
+            gains[rows[at]] += worth(position, own[at], seed) - worth(position, usual[at], seed)
+        table.submit(rows, own)
+    return f"{gains.mean():+.4f} ± {gains.std(ddof=1) / duels**0.5:.4f}"
+
+
 def hard(names: list[str]) -> None:
-    """`hard` itself is too slow for many duels, so the same search is also run on a small budget."""
-
     def rows() -> Rows:
-        for name in names or ("chase", "circles"):
-            small = certamen.Search(300, guide=certamen.load_agent("bot", name))
-            found = certamen.exploit(name, small, train_seconds=20, duels=400)
-            bound = (
-                f"{found.exploitability:+.3f} ({found.interval[0]:+.3f} to {found.interval[1]:+.3f}), {found.response}"
-            )
-            yield [name, score(name, "hard", "heuristic", 8), score(name, small, "heuristic", 1000), bound]
+        for name in names or ("chase", "chase:random", "circles"):
+            scenario = certamen.load_scenario(name)
+            agent, duels = certamen.load_agent("hard", scenario), 100 if scenario.drawn else 30
+            is_chase = scenario.ruleset.name == "chase"
+            earned = gain_over_heuristic(scenario, agent, duels) if is_chase else score(name, agent, "heuristic", duels)
+            bound = ""
+            if not scenario.drawn:
+                found = certamen.exploit(name, agent, train_seconds=20, duels=duels)
+                low, high = found.interval
+                bound = f"{found.exploitability:+.2f} ({low:+.2f} to {high:+.2f}), {found.response}"
+            yield [name, duels, earned, bound]
 
-    heading = ["scenario", "`hard`, 8 duels", "300 simulations, 1,000 duels", "`exploit` of that, 400 duels"]
-    print_table("Where nothing is exact", heading, rows())
+    print_table("`hard`", ["scenario", "duels", "against `heuristic`", "won from it by `exploit`"], rows())
 
 
 if __name__ == "__main__":

@@ -26,6 +26,7 @@ _FAVOURED = np.array([[*range(len(ARCANA)), *np.tile(ruling, 5)] for ruling in R
 
 EXCEPTIONAL = 5
 MAX_POOL = 27
+_USUALLY_ENOUGH = 16
 MAX_SUCCESSES = 48
 """More are counted as this many. The largest pool gets there less than once in 10^18 rolls."""
 
@@ -52,7 +53,9 @@ AT_LEAST = np.cumsum(EXACTLY[..., ::-1], axis=-1)[..., ::-1].copy()
 def pool_odds(pool: int, again: int, enough: int, odds: Array) -> int:
     """Write the odds of 0 to `enough` successes, the last standing for that many or more. Returns their count."""
     pool, enough = max(pool, 0), min(enough, MAX_SUCCESSES)
-    for count in range(enough):
+    for count in range(_USUALLY_ENOUGH):  # a loop of fixed length is a few wide copies
+        odds[count] = EXACTLY[again, pool, count]
+    for count in range(_USUALLY_ENOUGH, enough):
         odds[count] = EXACTLY[again, pool, count]
     odds[enough] = AT_LEAST[again, pool, enough]
     return enough + 1

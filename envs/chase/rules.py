@@ -166,8 +166,8 @@ def _legal_pools(state: State, runner: Runner, actions: Array) -> int:
     arcana = positive(runner.dots) or 1 << ALONE
     actions[0], count = FORGO, int(state.offered)
     for attribute in range(len(ATTRIBUTES)):
-        usable = arcana * (attribute != runner.last_attribute)
-        count = list_actions(usable, POOL + PER_ATTRIBUTE * attribute, actions, count)
+        listed = list_actions(arcana, POOL + PER_ATTRIBUTE * attribute, actions, count)
+        count = count if attribute == runner.last_attribute else listed
     return count
 
 
