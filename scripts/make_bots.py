@@ -18,9 +18,11 @@ RECIPES = {
     "pentagram": {"steps": 30_000_000, "even_parts": ("card", "defense"), "final_entropy": 0.004, "average": 0.025},
     # Most of its choices are all but equal, and its heuristic is hard to improve on, so luck must not talk it round.
     "chase": {
-        "steps": 30_000_000,
+        "steps": 20_000_000,
         "alike": ARCANA,
-        "imitation": 0.05,
+        "batch": 512,
+        "imitation": 0.25,
+        "exploration": 0.2,
         "lasting_entropy": 0,
         "final_entropy": 0,
         "sharpen": 4,

@@ -168,7 +168,7 @@ def play_with_bounds_checked():
     with pytest.raises(IndexError):
         planted(scenario.opening(), 2)
     for name in BUILT_IN:
-        styles = list(styles_of(load_scenario(name).ruleset))
+        styles = [*styles_of(load_scenario(name).ruleset), "bot"]
         for index, scenario in enumerate([f"{name}:random"] * len(styles) + list(extreme_scenarios(name, 60))):
             env = make_vec(name, 16, scenario, opponent=styles[index % len(styles)], on_illegal="random")
             env.reset(seed=index)
