@@ -108,9 +108,10 @@ def _new_run(scenario: Scenario, seed: int, settings: dict[str, Any]) -> Run:
     except ValidationError as error:
         complaint = error.errors()[0]
         raise CertamenError(f"{complaint['loc'][0]}: {complaint['msg']}, not {quoted(complaint['input'])}") from None
-    words = sorted({word for name in scenario.ruleset.actions.names for word in words_of(name)})
-    for word in {*run.settings.alike, *run.settings.even_parts}.difference(words):
-        raise CertamenError(unknown(f"word of a {scenario.ruleset.name} action", word, words))
+    parts = [words_of(part) for name in scenario.ruleset.actions.names for part in name.split("+") if ":" in part]
+    for setting, known in (("even_parts", {part[0] for part in parts}), ("alike", {part[-1] for part in parts})):
+        for word in set(getattr(run.settings, setting)) - known:
+            raise CertamenError(f"{setting}: {unknown('name', word, sorted(known))}")
     return run
 
 

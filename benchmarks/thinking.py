@@ -8,6 +8,7 @@ import time
 from collections.abc import Iterator
 from typing import Any
 
+import numpy as np
 from timing import ROOT, SCENARIOS, brief, print_table, rates
 
 import certamen
@@ -54,8 +55,9 @@ def solving() -> None:
 
 
 def reach(others: tuple[str, ...] = ("classic", "pentagram", "struggle", "chase:novices", "chase", "circles")) -> None:
+    references = sorted((ROOT / "tests" / "reference").glob("*.toml"))
+
     def rows() -> Iterator[list[object]]:
-        references = sorted((ROOT / "tests" / "reference").glob("*.toml"))
         for name in [*references, *others]:
             seconds, memory, line = timed("-m", "certamen", "solve", name, "--no-cache")
             positions = line.partition(" positions")[0].rpartition(" ")[2]
@@ -66,8 +68,8 @@ def reach(others: tuple[str, ...] = ("classic", "pentagram", "struggle", "chase:
                 f"{memory:.2f}",
             ]
 
-    for ruleset in BUILT_IN:
-        timed("-m", "certamen", "solve", f"{ruleset}:short", "--no-cache")  # compiles
+    for name in references:
+        timed("-m", "certamen", "solve", name, "--no-cache")  # compiles
     print_table("`certamen solve`, start to finish", ["scenario", "positions", "seconds", "peak GB"], rows())
 
 
@@ -94,18 +96,22 @@ def training() -> None:
 
     from certamen.training.settings import Settings
 
+    settings = Settings()
+
+    def stock_rate(model: Any) -> float:
+        started = time.perf_counter()
+        return model.learn(32 * 1024).num_timesteps / (time.perf_counter() - started)
+
+    def our_rate(scenario: str) -> float:
+        recipe = certamen.train(scenario, seconds=0.7, progress=False).recipe
+        return (recipe["steps"] - settings.duels * settings.rollout) / recipe["seconds"]  # the first is off the clock
+
     def rows() -> Iterator[list[str]]:
-        settings = Settings()
         for scenario in SCENARIOS[:10]:
             env = certamen.make_vec_env(scenario, 1024, opponent="random")
             options = {"n_epochs": settings.epochs, "policy_kwargs": {"net_arch": list(settings.hidden)}}
             model = MaskablePPO("MlpPolicy", env, n_steps=32, batch_size=4096, device="cpu", **options).learn(1)
-            started = time.perf_counter()
-            theirs = model.learn(2 * 32 * 1024).num_timesteps / (time.perf_counter() - started)
-            recipe = certamen.train(scenario, seconds=2, progress=False).recipe
-            ours = (recipe["steps"] - settings.duels * settings.rollout) / recipe[
-                "seconds"
-            ]  # the first is off the clock
+            theirs, ours = np.median([(stock_rate(model), our_rate(scenario)) for _ in range(3)], axis=0)
             yield [scenario, brief(theirs), brief(ours), f"{ours / theirs:.1f}x"]
 
     print_table("Training, frames a second", ["scenario", "tuned stock MaskablePPO", "`train`", "ratio"], rows())

@@ -41,7 +41,8 @@ def unknown(kind: str, given: object, known: Iterable[str]) -> str:
     """The message for a name that is not among `known`, with the nearest one that is."""
     names = list(known)
     spelling = given[:100] if isinstance(given, str) else quoted(given)
-    nearest = get_close_matches(spelling.casefold(), names, n=1, cutoff=0)
-    hint = f"; did you mean {nearest[0]!r}?" if nearest else ""
     listing = f" (choose from {', '.join(names)})" if 1 < len(names) <= 16 else ""
+    # Beside the whole list, a far-fetched guess only misleads.
+    nearest = get_close_matches(spelling.casefold(), names, n=1, cutoff=0.5 if listing else 0)
+    hint = f"; did you mean {nearest[0]!r}?" if nearest else ""
     return f"unknown {kind} {quoted(given)}{hint}{listing}"

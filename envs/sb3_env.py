@@ -1,5 +1,6 @@
 """The native stable-baselines3 VecEnv. Importing this module imports torch."""
 
+from itertools import repeat
 from typing import Any
 
 import gymnasium as gym
@@ -13,6 +14,17 @@ from certamen.envs.errors import CertamenError
 from certamen.envs.learner import LearnerSeat
 from certamen.envs.scenario import Scenario
 from certamen.envs.slots import OUTCOMES, Slots, action_space, observation_space
+
+_TRUNCATED = 2  # in an outcome's place, beside 0, 1 and -1
+
+
+def _ending(side: int, outcome: int) -> dict[str, Any]:
+    info = {"terminal_observation": None, "TimeLimit.truncated": outcome == _TRUNCATED, "side": side}
+    return info if outcome == _TRUNCATED else info | {"outcome": OUTCOMES[outcome]}
+
+
+# By side and outcome. Copying a dictionary takes half as long as building one.
+_ENDINGS = np.array([[_ending(side, outcome) for outcome in (0, 1, _TRUNCATED, -1)] for side in (0, 1)])
 
 
 class DuelVecEnv(LearnerSeat, VecEnv):
@@ -54,21 +66,14 @@ class DuelVecEnv(LearnerSeat, VecEnv):
         observations, final_observations, notable = self.slots.step(self._actions)
         reports = self.slots.reports
         dones = reports["terminated"] | reports["truncated"]
-        infos: list[dict[str, Any]] = [{} for _ in range(self.num_envs)]
+        infos: list[dict[str, Any]] = [{} for _ in repeat(None, self.num_envs)]
         if notable:
             rows = dones.nonzero()[0]
-            outcomes = OUTCOMES[reports["result"]["outcome"][rows]].tolist()
-            sides = reports["final_side"][rows].tolist()
-            for row, last, side, outcome in zip(rows.tolist(), final_observations[rows], sides, outcomes, strict=True):
-                infos[row] = {
-                    "terminal_observation": last,
-                    "TimeLimit.truncated": False,
-                    "side": side,
-                    "outcome": outcome,
-                }
-            for row in reports["truncated"].nonzero()[0]:
-                infos[row]["TimeLimit.truncated"] = True
-                del infos[row]["outcome"]
+            outcomes = np.where(reports["truncated"], _TRUNCATED, reports["result"]["outcome"])[rows]
+            endings = _ENDINGS[reports["final_side"][rows], outcomes].tolist()
+            for row, ending, last in zip(rows.tolist(), endings, final_observations.take(rows, axis=0), strict=True):
+                infos[row] = info = ending.copy()
+                info["terminal_observation"] = last
             for row in reports["illegal"].nonzero()[0]:
                 infos[row]["illegal_action"] = True
         return observations, reports["result"]["earned"].astype(np.float32), dones, infos

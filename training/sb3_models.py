@@ -49,10 +49,12 @@ def agent_from(model: BaseAlgorithm, ruleset: Ruleset, normaliser: Any = None) -
     if not isinstance(model, BaseAlgorithm) or not (isinstance(policy, DQNPolicy) or hasattr(policy, "mlp_extractor")):
         raise AgentError(f"from_sb3 takes a PPO, MaskablePPO, A2C or DQN model, not {type(model).__name__}")
     spaces = (model.observation_space.shape, getattr(model.action_space, "n", None))
-    if spaces != ((len(ruleset.layout),), len(ruleset.actions)) or hasattr(policy, "lstm_actor"):
+    if hasattr(policy, "lstm_actor"):
+        raise AgentError("from_sb3 takes no recurrent model, since an agent is asked about each position on its own")
+    if spaces != ((len(ruleset.layout),), len(ruleset.actions)):
         raise AgentError(
             f"this model does not fit {ruleset.name}, which has {len(ruleset.layout)} observations and "
-            f"{len(ruleset.actions)} actions, and no memory; it takes shape {spaces[0]} and has {spaces[1]} actions"
+            f"{len(ruleset.actions)} actions; it takes shape {spaces[0]} and has {spaces[1]} actions"
         )
     normaliser = normaliser or model.get_vec_normalize_env()
     if normaliser is not None and normaliser.norm_obs:

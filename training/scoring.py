@@ -59,7 +59,7 @@ def draw_curve(scores: Sequence[Score], title: str, path: Path) -> None:
         panels[0].errorbar(steps, means, errors, marker="o", markersize=3, label=f"against {name}")
     panels[0].axhline(0, color="grey", linewidth=0.8)
     panels[0].set_ylabel("mean return, with standard error")
-    panels[0].legend()
+    panels[0].legend(loc="lower center", bbox_to_anchor=(0.5, 1), ncols=2, frameon=False)
     if exact:
         panels[1].plot(
             [s.steps / 1e6 for s in exact], [s.exploitability for s in exact], "o-", markersize=3, color="C3"

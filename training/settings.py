@@ -36,7 +36,7 @@ class Settings(BaseModel):
     even_parts: tuple[str, ...] = ()
     """Parts of actions, such as "card", that the bot mixes evenly and does not learn."""
     alike: tuple[str, ...] = ()
-    """Words in actions' and observations' names that the rules treat alike, such as the Arcana. The bot will too."""
+    """Names in actions and observations that the rules treat alike, such as the Arcana. The bot will too."""
     imitation: float = Field(0, ge=0)
     """A pull towards the heuristic's move, so that the bot leaves it only where that pays. It fades to a twentieth."""
     lookahead: int = Field(4, ge=0, le=64)

@@ -13,6 +13,8 @@ import typer
 if TYPE_CHECKING:
     from rich.console import Console
 
+COMPILING = "Compiling the rules for this tool. That takes some seconds, and is then cached."
+
 ScenarioName = Annotated[
     str, typer.Argument(metavar="SCENARIO", help="A ruleset (chase), a shipped scenario (chase:short) or a TOML file.")
 ]
@@ -49,7 +51,7 @@ def announce_compiling() -> None:
 
     def announce(record: logging.LogRecord) -> bool:
         log.setLevel(logging.WARNING)
-        print("Compiling the rules. This takes some seconds, and only happens once.", file=sys.stderr)
+        print(COMPILING, file=sys.stderr)
         return False
 
     log.setLevel(logging.INFO)

@@ -39,7 +39,8 @@ def solve(
     for choice in opening:
         print(f"Best opening for {choice['name']}: {_mix(choice['mix'])}")
     print(f"{solution.states:,} positions, solved in {solution.seconds:.1f} s.", end=" ")
-    print(f"A best response wins {solution.exploitability:.1e} against this answer.")
+    won = f"{solution.exploitability:.0e}" if solution.exploitability else "nothing"
+    print(f"A best response wins {won} against this answer.")
     if solution.sees_everything:
         print(_SEES_EVERYTHING)
 

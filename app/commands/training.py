@@ -12,6 +12,8 @@ import typer
 from certamen.commands.common import AsJson, Character, Seed, print_json
 from certamen.envs.errors import AgentError, CertamenError
 
+_BOT = "bot.safetensors"
+
 
 def train(
     scenario: Annotated[
@@ -45,7 +47,9 @@ def train(
         or (resume.parent if resume and resume.is_file() else resume)
         or _new_folder(out.stem if out else ruleset)
     )
-    out = out or folder / "bot.safetensors"
+    # A run whose folder holds no bot was killed, or saved it elsewhere.
+    may_leave_a_stale_bot = bool(resume) and not out and not (folder / _BOT).exists()
+    out = out or folder / _BOT
     _check_destination(out, overwrite, resume)
 
     from certamen import bots
@@ -75,6 +79,8 @@ def train(
         print_json(score | summary | {"out": str(out), "folder": str(folder), "curve": recipe["scores"]})
         return
     print(f"Saved {out}, after {recipe['steps']:,} steps in {recipe['seconds']:.1f} s.")
+    if may_leave_a_stale_bot:
+        print("A bot that this run saved elsewhere is as it was. To replace it, resume with its --out.")
     for name, (mean, error_of_mean) in score.get("returns", {}).items():
         print(f"Mean return against {name}: {mean:+.3f} ± {error_of_mean:.3f}")
     if score.get("exploitability") is not None:

@@ -12,6 +12,7 @@ from typing import TypeVar
 
 from rich.console import Console
 
+from certamen.commands.common import COMPILING
 from certamen.envs.dice import shown
 from certamen.envs.engine.contract import BOTH
 from certamen.envs.errors import CertamenError
@@ -211,11 +212,10 @@ class Terminal:
 
     def _announce_compiling(self, _: logging.LogRecord) -> bool:
         """Compiling may begin in the background while the prompt waits, and then the prompt is put up again."""
-        self._spinner.update("Compiling, which only happens once...")
+        self._spinner.update("Compiling...")
         if not self._announced:
             self._announced, interrupting = True, self._at_prompt and self._screen.console.is_terminal
-            notice = "Compiling the rules. This takes some seconds, and only happens once."
-            print("\r\x1b[K" * interrupting + notice, file=sys.stderr)
+            print("\r\x1b[K" * interrupting + COMPILING, file=sys.stderr)
             print(self._prompt * interrupting, end="", flush=True)
         return False
 

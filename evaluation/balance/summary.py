@@ -73,7 +73,7 @@ def _dominance(report: Report) -> Iterator[str]:
     if not findings:
         yield "Neither side ever has a choice to make."
     elif dominant:
-        yield f"Dominant, so always right to take: {_by_side(report, dominant)}."
+        yield f"Dominant, so taken whenever best play has the chance: {_by_side(report, dominant)}."
     else:
         yield "No option is dominant." if report.exact else "No option was shown to be dominant."
     if nearly:

@@ -86,7 +86,7 @@ def _shifting_options(axes: Axes, result: Sweep) -> bool:
         _line(axes, result, "played", played[name], colour, name)
     if shown:
         axes.set(title="Options whose use changes most", xlabel=result.keys[0])
-        axes.legend(fontsize=7.5, handlelength=1, labelspacing=0.2)
+        axes.legend(fontsize=7.5, handlelength=1, labelspacing=0.2, frameon=True, edgecolor="none")
     return bool(shown)
 
 

@@ -166,7 +166,7 @@ def idle_traits(report: Report) -> str:
 
 def ruling_table(report: Report) -> Table:
     rows = [[f"{number}. {name}", text] for number, (name, text) in enumerate(report.rulings.items(), 1)]
-    note = "The source leaves these open. A finding that rests on one is a finding about that ruling."
+    note = "The source leaves these open, or differs. A finding that rests on one is a finding about that ruling."
     return Table("Rulings", ["Ruling", "What it says"], rows, note)
 
 
@@ -261,10 +261,10 @@ def comparison_tables(result: Comparison) -> list[Table]:
         Table("Changes", ["Setting", ">First", ">Second"], changes),
         Table("Figures", ["", ">First", ">Second"], figures),
     ]
-    headers = ["Option", ">Played", ">then", ">Cost of ban", ">then", "Verdict", "then"]
+    headers = ["Option", ">Played 1", ">Played 2", ">Cost of ban 1", ">Cost of ban 2", "Verdict 1", "Verdict 2"]
     for side, name in enumerate(result.first.sides):
         rows = [_paired_row(pair) for pair in result.paired_options() if next(filter(None, pair)).side == side]
-        tables.append(Table(f"Options of {name}, in the first version and then the second", headers, rows))
+        tables.append(Table(f"Options of {name}, in the first version (1) and the second (2)", headers, rows))
     return tables
 
 

@@ -160,7 +160,7 @@ def test_a_run_is_not_mixed_up_with_another(tmp_path):
         ({"seconds": 1, "steps": 1}, "not both"),
         ({"steps": 1, "entropi": 0.1}, "did you mean 'entropy'"),
         ({"steps": 1, "epochs": 0}, "epochs"),
-        ({"steps": 1, "alike": ["death", "fatte"]}, "did you mean 'fate'"),
+        ({"steps": 1, "alike": ["death", "fait"]}, "alike: .* did you mean 'fate'"),
         ({"steps": 1, "device": "abacus"}, "device 'abacus'"),
     ],
 )
