@@ -120,6 +120,14 @@ def bots(names: list[str]) -> None:
 
     print_table("The shipped bots", ["ruleset", "draws", "`bot`", "`heuristic`", "return against `heuristic`"], rows())
 
+    def reference_rows() -> Rows:
+        for ruleset in names or BUILT_IN:
+            paths = sorted(REFERENCE.glob(f"{ruleset}-*.toml"))
+            found = {path.stem: exploitability(Graph(certamen.load_scenario(path)), "bot") for path in paths}
+            yield [ruleset, "; ".join(f"{name} {figure:.3f}" for name, figure in found.items())]
+
+    print_table("On the reference scenarios", ["ruleset", "`bot`"], reference_rows())
+
 
 def search(names: list[str]) -> None:
     budgets = {"search:2000": 1000, "search:0.1s": 20}

@@ -23,7 +23,7 @@ def _ending(side: int, outcome: int) -> dict[str, Any]:
     return info if outcome == _TRUNCATED else info | {"outcome": OUTCOMES[outcome]}
 
 
-# By side and outcome. Copying a dictionary takes half as long as building one.
+# By side and outcome. Copying a dictionary is quicker than building one.
 _ENDINGS = np.array([[_ending(side, outcome) for outcome in (0, 1, _TRUNCATED, -1)] for side in (0, 1)])
 
 

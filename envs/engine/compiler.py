@@ -92,7 +92,7 @@ class Compiler:
         options = _OPTIONS | vars(function).get("options", {})
         promises = {
             # Our own code gives no negative index but a constant one. A user's ruleset may.
-            "counts_from_start": function.__module__.startswith("certamen."),
+            "counts_from_start": str(function.__module__).startswith("certamen."),
             # The engine never hands the rules two arguments that overlap.
             "has_separate_arguments": hasattr(function, "has_separate_arguments")
             or any(function is bound for bound in vars(self._rules).values()),

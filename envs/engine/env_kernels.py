@@ -151,16 +151,9 @@ def accept_actions(given: Array, actions: Array, masks: Array, reports: Array, s
 def copy_out(masks: Array, reports: Array, news: News) -> None:
     for row in range(len(reports)):
         report = reports[row]
-        news.rewards[row], news.outcomes[row], news.sides[row] = (
-            report.result.earned,
-            report.result.outcome,
-            report.side,
-        )
-        news.terminated[row], news.truncated[row], news.illegal[row] = (
-            report.terminated,
-            report.truncated,
-            report.illegal,
-        )
+        news.rewards[row], news.outcomes[row] = report.result.earned, report.result.outcome
+        news.terminated[row], news.truncated[row] = report.terminated, report.truncated
+        news.sides[row], news.illegal[row] = report.side, report.illegal
     source, target = masks.flat, news.masks.flat
     for index in range(masks.size):
         target[index] = source[index]

@@ -87,7 +87,10 @@ def run_hidden_layers(net: Net, weights: Array, signals: Signals) -> None:
 
 @separate_arguments
 def _list_sources(units: list[float], size: int, sources: Any) -> int:
-    """List the units that are not 0, and return how many there are. The list runs on with one that is 0."""
+    """List the units that are not 0, and return how many there are.
+
+    The list is padded with a unit past the end, which is set to 0. Its row of weights lies in the next layer's.
+    """
     count = 0
     for lane in range(_GROUP):
         units[size + lane] = 0.0

@@ -79,7 +79,7 @@ def _field_dtype(hint: Any, slots: Mapping[str, Any], wide: bool) -> np.dtype[An
 
 
 def aligned_copy(array: Array) -> Array:
-    """A copy of a flat array that starts on a cache line, where vector instructions read it a fifth sooner."""
+    """A copy of a flat array that starts on a cache line, where vector instructions read it quickest."""
     room = np.empty(array.nbytes + CACHE_LINE, np.uint8)
     copy = room[-room.ctypes.data % CACHE_LINE :][: array.nbytes]
     copy[:] = array.view(np.uint8)
