@@ -54,7 +54,9 @@ class Advice:
         notes = ["Chances of winning are " + ("exact, against perfect play." if self.exact else "estimated by search.")]
         best = [rating.win for index, rating in enumerate(self.ratings) if self.remark(index)]
         if self.secret:
-            advice = "so mix your options as shown: a habit can be exploited" if len(best) > 1 else "but needs no mix"
+            advice = (
+                "so mix your options as shown: a habit can be exploited" if len(best) > 1 else "but needs no mix here"
+            )
             notes.append(f"The choice is secret, {advice}.")
         elif max(rating.win for rating in self.ratings) > max(best) + _NOTABLE[self.exact]:
             notes.append("The best option does not win most often: it counts draws and what else is at stake.")

@@ -261,10 +261,11 @@ def comparison_tables(result: Comparison) -> list[Table]:
         Table("Changes", ["Setting", ">First", ">Second"], changes),
         Table("Figures", ["", ">First", ">Second"], figures),
     ]
-    headers = ["Option", ">Played 1", ">Played 2", ">Cost of ban 1", ">Cost of ban 2", "Verdict 1", "Verdict 2"]
+    headers = ["Option", ">Played 1", ">Played 2", ">Ban 1", ">Ban 2", "Verdict 1", "Verdict 2"]
     for side, name in enumerate(result.first.sides):
         rows = [_paired_row(pair) for pair in result.paired_options() if next(filter(None, pair)).side == side]
-        tables.append(Table(f"Options of {name}, in the first version (1) and the second (2)", headers, rows))
+        title = f"Options of {name}, in the first version (1) and the second (2)"
+        tables.append(Table(title, headers, rows, "Ban is what the side loses if the option is banned."))
     return tables
 
 
